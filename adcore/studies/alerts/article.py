@@ -1,5 +1,7 @@
 """The article's rule: a Poisson test of each ad's last N impressions, made at every look."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from scipy.special import gammainccinv
@@ -8,27 +10,38 @@ from adcore.studies.alerts.detector import episodes
 from adcore.studies.alerts.looks import Looks
 
 
-def too_few(
-    looks: Looks, scale: np.ndarray, window: int, significance: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each window's p-value is under the level, and the look at which it starts.
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """For each look: the fewest whole looks up to it that hold N impressions, or all of its ad's.
 
-    A window is the fewest whole looks that hold N impressions, or all that the ad has had.
+    A window begins at the look `start`, and has `counts[codes]` clicks where `due` were expected.
     """
-    served, seen, due = (
-        np.r_[0, np.cumsum(counts)] for counts in (looks.impressions, looks.clicks, looks.expected)
-    )
-    start = np.searchsorted(served, served[1:] - window, side="right") - 1
-    start = np.maximum(start, looks.bounds(len(scale))[looks.ad])
-    # The p-value falls as the mean grows, so each count has one mean past which it is too few.
-    codes, counts = pd.factorize(seen[1:] - seen[start])
-    critical = gammainccinv(np.floor(counts) + 1, significance)[codes]
-    return scale[looks.ad] * (due[1:] - due[start]) > critical, start
+
+    looks: Looks
+    start: np.ndarray
+    due: np.ndarray
+    codes: np.ndarray
+    counts: np.ndarray
 
 
-def find_runs(looks: Looks, scale: np.ndarray, window: int, significance: float) -> pd.DataFrame:
+def find_windows(looks: Looks, ads: int, size: int) -> Windows:
+    def running(counts: np.ndarray) -> np.ndarray:
+        sums = np.zeros(len(counts) + 1)
+        np.cumsum(counts, out=sums[1:])
+        return sums
+
+    served, seen, due = map(running, (looks.impressions, looks.clicks, looks.expected))
+    start = np.searchsorted(served, served[1:] - size, side="right") - 1
+    np.maximum(start, looks.bounds(ads)[looks.ad], out=start)
+    return Windows(looks, start, due[1:] - due[start], *pd.factorize(seen[1:] - seen[start]))
+
+
+def find_runs(windows: Windows, scale: np.ndarray, significance: float) -> pd.DataFrame:
     """Each run of looks at which the rule alerts, as a spell that began with its first window."""
-    low, start = too_few(looks, scale, window, significance)
+    looks, start = windows.looks, windows.start
+    # The p-value falls as the mean grows, so each count has one mean past which it is too few.
+    critical = gammainccinv(np.floor(windows.counts) + 1, significance)
+    low = scale[looks.ad] * windows.due > critical[windows.codes]
     firsts = np.flatnonzero(looks.starts(low))
     lasts = np.r_[firsts, len(looks)][1:] - 1
     alert, end = firsts[low[firsts]], lasts[low[firsts]]

@@ -1,27 +1,50 @@
-"""Loops that numba compiles when they are first needed."""
+"""Loops that run as plain Python while that is quicker than loading numba, and compiled after."""
 
 import functools
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from adcore.jit import njit
+from adcore.studies.alerts import vectormath
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Plain Python takes about a microsecond a step, and numba half a second to load machine code.
+MOST_PLAIN_STEPS = 500_000
+_steps_taken = 0
+_lock = threading.Lock()
+
+
+def loop(function: Callable[..., R], steps: int) -> Callable[..., R]:
+    """The function, ready for about so many steps. It must not write to its arguments."""
+    global _steps_taken
+    with _lock:
+        _steps_taken += steps
+        if _steps_taken > MOST_PLAIN_STEPS:
+            return _compiled(function)
+    return np.errstate(all="ignore")(function)
+
+
+def in_threads(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """For work that is mostly compiled loops and large arrays, which release the GIL."""
+    items = list(items)
+    if len(items) < 2:
+        return list(map(function, items))
+    with ThreadPoolExecutor(min(len(items), os.cpu_count() or 1)) as pool:
+        return list(pool.map(function, items))
 
 
 @functools.cache
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    fast = njit(function, nogil=True)
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    vectormath.register()
+    fast = njit(function, nogil=True, fastmath={"contract"})
     return lambda *arguments: fast(*map(_read_only, arguments))
-
-
-def in_parts(function: Callable[..., Any], parts: int, split: np.ndarray, *rest: Any) -> list[Any]:
-    """Compile, and run on up to so many pieces of the first argument at once."""
-    fast, parts = compiled(function), max(1, min(parts, os.cpu_count() or 1))
-    with ThreadPoolExecutor(parts) as pool:
-        return list(pool.map(lambda part: fast(part, *rest), np.array_split(split, parts)))
 
 
 def _read_only(value: Any) -> Any:

@@ -24,9 +24,9 @@ def times(log: Log, seconds: pd.Series | np.ndarray) -> pd.Series:
 
 
 def ad_table(watch: Watch, spells: pd.DataFrame, terms: Terms) -> pd.DataFrame:
-    log, cells, n = watch.log, watch.cells, len(watch.log.ads)
+    log, cells, n = watch.log, watch.day_cells, len(watch.log.ads)
     scale, every = watch.factor * terms.floor_scale, np.arange(n)
-    judged = watch.judged if terms.method == "recommended" else cells.take(watch.ready)
+    judged = watch.judged_hours if terms.method == "recommended" else watch.plain_hours
     alerts, local = spells[spells["placement"] < 0], spells[spells["placement"] >= 0]
     latest = alerts.drop_duplicates("ad", keep="last")
     alert, ever = standing(spells, n), np.isin(every, alerts["ad"])
@@ -77,7 +77,7 @@ def _whole(counts: np.ndarray) -> np.ndarray:
 
 def _in_outage(watch: Watch) -> np.ndarray:
     """For each ad, a placement that it runs on and that is still down, or -1."""
-    found, cells = np.full(len(watch.factor), -1), watch.cells
+    found, cells = np.full(len(watch.factor), -1), watch.day_cells
     for outage in watch.outages[~watch.outages["over"]].sort_values("drop").itertuples():
         there = (cells.placement == outage.placement) & (cells.hour >= 24 * outage.first_day)
         found[cells.ad[there]] = outage.placement
@@ -91,10 +91,8 @@ def _sizes(
     ad, first, last = (spells[column].to_numpy() for column in ("ad", "first_hour", "last_hour"))
 
     def counts(since: np.ndarray, until: np.ndarray) -> tuple[pd.Series, pd.Series]:
-        entries, spell = cells.within(ad, since, until)
-        seen, due = (
-            np.bincount(spell, x[entries], len(ad)) for x in (cells.clicks, cells.expected)
-        )
+        totals = cells.over_spans(ad, since, until)
+        seen, due = (totals.total(x, len(ad)) for x in (totals.clicks, totals.expected))
         return pd.Series(seen, ad, float), pd.Series(due * scale[ad], ad, float)
 
     seen, due = counts(first, last)
@@ -111,7 +109,7 @@ def _sizes(
 
 
 def day_table(watch: Watch, terms: Terms) -> pd.DataFrame:
-    log, daily = watch.log, watch.cells.daily()
+    log, daily = watch.log, watch.day_cells.daily()
     return pd.DataFrame(
         {
             "ad": log.ads[daily.ad],
@@ -124,10 +122,9 @@ def day_table(watch: Watch, terms: Terms) -> pd.DataFrame:
 
 
 def placement_table(watch: Watch, ads: pd.DataFrame, terms: Terms) -> pd.DataFrame:
-    log, cells, n = watch.log, watch.cells, len(watch.floors)
+    log, cells, n = watch.log, watch.day_cells, len(watch.floors)
     impressions, clicks = (
-        np.bincount(cells.placement, cell, n) if n > 1 else ad.to_numpy().sum(keepdims=True)
-        for cell, ad in ((cells.impressions, ads["impressions"]), (cells.clicks, ads["clicks"]))
+        np.bincount(cells.placement, counts, n) for counts in (cells.impressions, cells.clicks)
     )
     latest = watch.outages.drop_duplicates("placement", keep="last").set_index("placement")
     outage = latest.astype(float).reindex(range(n))

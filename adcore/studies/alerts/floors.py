@@ -23,10 +23,10 @@ class Floors:
     ready: np.ndarray
 
 
-def placement_floors(log: Log, terms: Terms) -> Floors:
-    places, floor, cells = log.placements, terms.floor, log.cells
+def placement_floors(log: Log, days: Looks, terms: Terms) -> Floors:
+    places, floor = log.placements, terms.floor
     if floor is None:
-        early = _early(cells, cells.placement, terms.learning_days).reindex(range(len(places)))
+        early = _early(days, days.placement, terms.learning_days).reindex(range(len(places)))
         ctr = (early["clicks"] / early["impressions"]).fillna(0).to_numpy()
         return Floors(ctr, early["ready"].fillna(0).to_numpy(np.int32))
     if not isinstance(floor, dict):

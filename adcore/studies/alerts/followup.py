@@ -8,9 +8,10 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from adcore.parameters import Method
+from adcore.studies.alerts.compiled import in_threads
 from adcore.studies.alerts.digest import LEAST_EXPECTED, times
 from adcore.studies.alerts.terms import Terms
-from adcore.studies.alerts.watch import Watch, prepare, standing
+from adcore.studies.alerts.watch import Watch, rewound, standing
 
 METHODS: tuple[Method, ...] = get_args(Method)
 VALIDATION = [
@@ -35,14 +36,14 @@ def shares(watch: Watch, terms: Terms) -> dict[str, float]:
 
 def validate(watch: Watch, terms: Terms) -> pd.DataFrame:
     """Learn and alert on the earlier days alone, and see how the ads did in the later ones."""
-    log, cells, ads = watch.log, watch.cells, len(watch.factor)
-    first = int(cells.hour[watch.ready].min(initial=24 * log.days)) // 24
+    log, cells, ads = watch.log, watch.day_cells, len(watch.factor)
+    first = int(watch.plain_hours.hour.min(initial=24 * log.days)) // 24
     cut = first + (log.days - first) * 2 // 3
     if terms.cut is not None:
         cut = int((terms.cut - log.origin) // (24 * log.hour_length))
     if not first < cut < log.days or not cells.clicks[cells.hour < 24 * cut].any():
         return pd.DataFrame(columns=VALIDATION)
-    past = prepare(log.keeping(cells.hour < 24 * cut), terms)
+    past = rewound(watch, cut, terms)
     later = cells.take((cells.hour >= 24 * cut) & (past.floors[cells.placement] > 0))
     due = later.total(later.impressions * past.floors[later.placement], ads)
     after = pd.DataFrame(
@@ -52,7 +53,7 @@ def validate(watch: Watch, terms: Terms) -> pd.DataFrame:
             "due": due * past.factor * terms.floor_scale,
         }
     )
-    watched = past.cells.total(past.cells.impressions * past.ready, ads) > 0
+    watched = np.diff(past.plain_hours.bounds(ads)) > 0
     after = after[watched & (after["due"] >= LEAST_EXPECTED)]
 
     rows = []
@@ -87,23 +88,24 @@ def _contrast(after: pd.DataFrame, alerted: np.ndarray, level: float) -> dict[st
 
 def tune(watch: Watch, terms: Terms) -> pd.DataFrame:
     """The share of ads alerted as each parameter moves, and the floor that gives a wanted share."""
-    rows = []
-    for method in METHODS if watch.ready.any() else ():
-        base = replace(terms, method=method)
-        usual = shares(watch, base)
-        knobs = {"floor_scale": tuple(step * base.floor_scale for step in FLOOR_STEPS)}
-        for name, values in (knobs | KNOBS[method]).items():
-            for value in values:
-                change: dict[str, Any] = {name: value}
-                changed = replace(base, **change)
-                found = usual if changed == base else shares(watch, changed)
-                rows.append((method, name, value, False, *found.values()))
-        if terms.wanted_share is not None:
-            scale = _scale_for(watch, base, terms.wanted_share)
-            found = shares(watch, replace(base, floor_scale=scale))
-            rows.append((method, "floor_scale", scale, True, *found.values()))
+    methods = METHODS if len(watch.plain_hours) else ()
+    found = in_threads(lambda method: _tuned(watch, replace(terms, method=method)), methods)
     columns = ["method", "parameter", "value", "wanted", "alert_share", "ever_alerted_share"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame([row for rows in found for row in rows], columns=columns)
+
+
+def _tuned(watch: Watch, terms: Terms) -> list[tuple[Any, ...]]:
+    knobs = {"floor_scale": tuple(step * terms.floor_scale for step in FLOOR_STEPS)}
+    knobs |= KNOBS[terms.method]
+    trials = [(name, value, False) for name, values in knobs.items() for value in values]
+    if terms.wanted_share is not None:
+        trials.append(("floor_scale", _scale_for(watch, terms, terms.wanted_share), True))
+    found = {}
+    # Other windows come last, so that the rest share one set of windows.
+    for trial in sorted(trials, key=lambda trial: trial[0] == "window"):
+        change: dict[str, Any] = {trial[0]: trial[1]}
+        found[trial] = shares(watch, replace(terms, **change))
+    return [(terms.method, *trial, *found[trial].values()) for trial in trials]
 
 
 def _scale_for(watch: Watch, terms: Terms, wanted: float) -> float:

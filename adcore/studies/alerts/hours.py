@@ -41,8 +41,7 @@ class Hours:
 
 def fit_hours(looks: Looks, ads: int) -> Hours:
     chosen = np.argsort(-looks.total(looks.expected, ads), kind="stable")[:MOST_ADS]
-    ever = np.zeros(len(chosen), int)
-    looks = looks.take(looks.within(np.sort(chosen), ever, ever + 2**30)[0])
+    looks = looks.take(looks.of_ads(chosen))
     rhythm = _rhythm(_against_own_day(looks))
     looks = Hours(rhythm, 0.0, 0).steady(looks, ads)
     turn = _turn(looks)

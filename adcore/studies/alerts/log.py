@@ -1,6 +1,7 @@
 """From a table of impressions or totals to counts by ad, hour and placement."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import narwhals as nw
@@ -48,15 +49,17 @@ class Log:
     def has_placements(self) -> bool:
         return "placement" in self.intake.roles
 
+    @cached_property
+    def day_cells(self) -> Looks:
+        """An entry per ad, day and placement: all that most questions need."""
+        return self.cells.merged(24, apart=True)
+
     @property
     def days(self) -> int:
-        return int(self.cells.hour.max()) // 24 + 1
+        return int(self.day_cells.hour.max()) // 24 + 1
 
     def start_of(self, day: np.ndarray) -> np.ndarray:
         return self.origin + 24 * self.hour_length * day
-
-    def keeping(self, which: np.ndarray) -> "Log":
-        return replace(self, cells=self.cells.take(which))
 
 
 def read(table: tables.Table, time_unit: TimeUnit | None) -> Log:
@@ -106,19 +109,27 @@ def _cells(rows: pd.DataFrame) -> tuple[Looks, pd.Index, pd.Index]:
     ad, names = pd.factorize(rows["ad"], sort=True)
     if not (served := rows["impressions"].to_numpy() > 0).all():
         rows, ad = rows[served], ad[served]
-    hour = rows["hour"].to_numpy(np.int32)
-    key = ad * (int(hour.max()) + 1)
-    key += hour
+    ad, hour = ad.astype(np.int32), rows["hour"].to_numpy(np.int32)
     placement, places = np.zeros(len(rows), np.int32), pd.Index([EVERYWHERE])
     if "placement" in rows:
         placement, places = _placements(rows["placement"])
-        key = key * len(places) + placement
     time, impressions, clicks = (rows[c].to_numpy(float) for c in ("time", "impressions", "clicks"))
     cells = Looks(ad, hour, placement, time, impressions, clicks, np.zeros(len(rows)))
-    if not (key[1:] > key[:-1]).all():
+    if not _ascending(ad, hour, placement):
+        key = (ad.astype(np.int64) * (int(hour.max()) + 1) + hour) * len(places) + placement
         cells = cells.take(np.argsort(key))
-        cells = cells.merged(cells.hour, cells.placement)
+        if not _ascending(cells.ad, cells.hour, cells.placement):
+            cells = cells.merged(1, apart=True)
     return cells, names, places
+
+
+def _ascending(*keys: np.ndarray) -> bool:
+    """Whether the rows are sorted by the keys, with no two alike."""
+    rises = np.zeros(len(keys[0]) - 1, bool)
+    for key in reversed(keys):
+        rises &= key[1:] == key[:-1]
+        rises |= key[1:] > key[:-1]
+    return bool(rises.all())
 
 
 def _placements(column: pd.Series) -> tuple[np.ndarray, pd.Index]:

@@ -5,13 +5,17 @@ from typing import Self
 
 import numpy as np
 
+from adcore.studies.alerts.compiled import loop
+
+FOREVER = 2**30  # hours
+
 
 @dataclass(frozen=True, eq=False)
 class Looks:
     """Parallel arrays, sorted by ad and hour. Hours count from midnight before the first row.
 
-    `ad` and `placement` are positions among the log's names. `time` is that of the last row
-    counted, on the table's clock.
+    `ad` and `placement` are positions among the log's names, and like `hour` have 32 bits. `time`
+    is that of the last row counted, on the table's clock.
     """
 
     ad: np.ndarray
@@ -38,26 +42,47 @@ class Looks:
             first[1:] |= key[1:] != key[:-1]
         return first
 
-    def merged(self, *keys: np.ndarray) -> "Looks":
-        """Add up each ad's neighbours that share the keys. Other labels are the first one's."""
-        first = self.starts(*keys)
-        if first.all():
-            return self
-        starts = np.flatnonzero(first)
-        return Looks(
-            self.ad[starts],
-            self.hour[starts],
-            self.placement[starts],
-            np.maximum.reduceat(self.time, starts),
-            *(np.add.reduceat(x, starts) for x in (self.impressions, self.clicks, self.expected)),
-        )
+    def merged(
+        self, hours: int, turn: int = 0, apart: bool = False, kept: np.ndarray | None = None
+    ) -> "Looks":
+        """Each ad's totals over periods of so many hours, of which one begins at the hour `turn`.
 
-    def hourly(self) -> "Looks":
-        return self.merged(self.hour)
+        Placements are pooled unless `apart`. Only the entries marked in `kept` count. A total has
+        the hour and placement of its first entry.
+        """
+        bounds = self.bounds(int(self.ad[-1]) + 1 if len(self) else 0)
+        return self._summed(bounds[:-1], bounds[1:], hours, turn, apart, kept)
 
     def daily(self, turn: int = 0) -> "Looks":
-        """Totals of days that begin at the hour `turn`."""
-        return self.merged((self.hour - turn) // 24)
+        return self.merged(24, turn)
+
+    def over_spans(
+        self,
+        ad: np.ndarray,
+        first: np.ndarray,
+        last: np.ndarray,
+        apart: bool = False,
+        kept: np.ndarray | None = None,
+    ) -> "Looks":
+        """As `merged`, over spans of ads' hours. A total's `ad` is the position of its span."""
+        start, stop = self.spans(ad, first, last)
+        return self._summed(start, np.maximum(start, stop), FOREVER, 0, apart, kept)
+
+    def _summed(
+        self,
+        start: np.ndarray,
+        stop: np.ndarray,
+        hours: int,
+        turn: int,
+        apart: bool,
+        kept: np.ndarray | None,
+    ) -> "Looks":
+        entries = int((stop - start).sum())
+        slots = int(self.placement.max(initial=0)) + 1 if apart else 1
+        kept = np.ones(len(self), bool) if kept is None else kept
+        columns = (getattr(self, field.name) for field in fields(self)[1:])
+        add_up = loop(_add_up, 2 * entries)
+        return Looks(*add_up(start, stop, entries, hours, turn, slots, kept, *columns))
 
     def bounds(self, ads: int) -> np.ndarray:
         """Ad `i` has the entries from `bounds[i]` up to `bounds[i + 1]`."""
@@ -87,9 +112,58 @@ class Looks:
             low, high = np.where(later, middle + 1, low), np.where(later, high, middle)
         return low
 
+    def of_ads(self, ads: np.ndarray) -> np.ndarray:
+        """The entries of these ads, in order."""
+        ads = np.unique(ads)
+        return self.within(ads, np.zeros(len(ads), int), np.full(len(ads), FOREVER))[0]
+
     def within(self, ad: np.ndarray, first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, ...]:
         """The entries of those spans, and which span each is in."""
         start, stop = self.spans(ad, first, last)
         sizes = np.maximum(stop - start, 0)
         entries = np.arange(sizes.sum()) + np.repeat(start - sizes.cumsum() + sizes, sizes)
         return entries, np.repeat(np.arange(len(ad)), sizes)
+
+
+def _add_up(
+    start: np.ndarray,
+    stop: np.ndarray,
+    most: int,
+    hours: int,
+    turn: int,
+    slots: int,
+    kept: np.ndarray,
+    hour: np.ndarray,
+    placement: np.ndarray,
+    time: np.ndarray,
+    impressions: np.ndarray,
+    clicks: np.ndarray,
+    expected: np.ndarray,
+) -> tuple[np.ndarray, ...]:
+    """The columns of a `Looks` with a total for each span, period and, given slots, placement."""
+    # Memory past the last total is never touched, and so costs nothing.
+    spans, firsts = np.empty(most, np.int32), np.empty(most, np.int32)
+    places, latest = np.empty(most, np.int32), np.empty(most)
+    served, seen, due = np.empty(most), np.empty(most), np.empty(most)
+    totals, n = np.empty(slots, np.int32), 0  # each slot's latest total
+    totals[:] = -1
+    for span in range(len(start)):
+        period_end, period_first = -1, n
+        for i in range(start[span], stop[span]):
+            if not kept[i]:
+                continue
+            if hour[i] >= period_end:
+                past_turn = (hour[i] - turn) % hours if hours > 1 else 0
+                period_end, period_first = hour[i] - past_turn + hours, n
+            slot = placement[i] if slots > 1 else 0
+            j = totals[slot]
+            if j < period_first:
+                spans[n], firsts[n], places[n], latest[n] = span, hour[i], placement[i], time[i]
+                served[n], seen[n], due[n] = impressions[i], clicks[i], expected[i]
+                totals[slot], n = n, n + 1
+            else:
+                latest[j] = max(latest[j], time[i])
+                served[j] += impressions[i]
+                seen[j] += clicks[i]
+                due[j] += expected[i]
+    return spans[:n], firsts[:n], places[:n], latest[:n], served[:n], seen[:n], due[:n]

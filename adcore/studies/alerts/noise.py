@@ -11,7 +11,6 @@ import pandas as pd
 from scipy.special import logsumexp
 
 from adcore.studies.alerts import swings
-from adcore.studies.alerts.compiled import in_parts
 from adcore.studies.alerts.looks import Looks
 from adcore.studies.alerts.shapes import SHAPES, log_likelihoods
 
@@ -111,9 +110,8 @@ def _log_likelihood(days: pd.DataFrame, spans: np.ndarray, grid: np.ndarray) -> 
     """Of all the series, averaged over how common each shape may be."""
     if not len(spans):
         return np.zeros(len(grid))
-    arrays = (days[column].to_numpy() for column in ("value", "error", "day"))
-    noises = np.vstack([grid, ERRATIC])
-    found = np.hstack(in_parts(log_likelihoods, len(spans) // 20, spans, *arrays, noises))
+    value, error, day = (days[column].to_numpy() for column in ("value", "error", "day"))
+    found = log_likelihoods(spans, value, error, day, np.vstack([grid, ERRATIC]))
     # One wild ad must not set the noise of all.
     erratic = logsumexp(found[-1], axis=1) + np.log(ERRATIC_SHARE / SHAPES)
     top = np.maximum(found[:-1].max(axis=2), erratic)

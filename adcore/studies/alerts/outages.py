@@ -14,11 +14,11 @@ LEAST_AGREEING = 2 / 3
 EARLY_DAYS = 7
 
 
-def find_outages(cells: Looks, placements: int) -> pd.DataFrame:
+def find_outages(day_cells: Looks, placements: int) -> pd.DataFrame:
     """A row per outage, with the COLUMNS. `drop` is against the same ads' other placements."""
     outages = []
     if placements > 1:
-        days = _contrasts(cells)
+        days = _contrasts(day_cells)
         for spell in _spells(days, placements).itertuples():
             first, last = spell.first_hour // 24, spell.last_hour // 24
             here = days[days["placement"] == spell.ad]
@@ -39,16 +39,17 @@ def covered(cells: Looks, outages: pd.DataFrame) -> np.ndarray:
     return marked
 
 
-def _contrasts(cells: Looks) -> pd.DataFrame:
+def _contrasts(day_cells: Looks) -> pd.DataFrame:
     """Each ad's day on a placement, and the same day elsewhere, weighted as Mantel and Haenszel do.
 
     An ad's wear and its good and bad days cancel from `here / elsewhere`, and the gap between the
     two varies as a Poisson count of that size would.
     """
+    cells = day_cells.take(day_cells.expected > 0)
     columns = {name: getattr(cells, name) for name in ("ad", "placement", *COUNTS)}
-    frame = pd.DataFrame({"day": cells.hour // 24, **columns}, copy=False)
-    days = frame[cells.expected > 0].groupby(["placement", "day", "ad"], as_index=False).sum()
-    whole = days.groupby(["ad", "day"])[COUNTS].transform("sum")
+    days = pd.DataFrame({"day": cells.hour // 24, **columns}, copy=False)
+    ad_day = np.cumsum(cells.starts(cells.hour // 24)) - 1
+    whole = {name: np.bincount(ad_day, columns[name])[ad_day] for name in COUNTS}
     share = days["expected"] / whole["expected"]
     here, elsewhere = days["clicks"] * (1 - share), (whole["clicks"] - days["clicks"]) * share
     return days.assign(here=here, elsewhere=elsewhere)[share < 1]
@@ -66,7 +67,7 @@ def _spells(days: pd.DataFrame, placements: int) -> pd.DataFrame:
     scale = (start["here"] / start["elsewhere"]).fillna(1).clip(lower=1e-6) * (1 - LEAST_DROP / 2)
     # No ad is expected to move in step on all placements, and few ads average out little of that.
     variance = 0.05**2 + 2 * 0.25**2 / start["ads"].fillna(1)
-    place, hour = pooled["placement"].to_numpy(int), 24 * pooled["day"].to_numpy(np.int32)
+    place, hour = pooled["placement"].to_numpy(np.int32), 24 * pooled["day"].to_numpy(np.int32)
     here, elsewhere = pooled["here"].to_numpy(float), pooled["elsewhere"].to_numpy(float)
     series = Looks(place, hour, place, hour.astype(float), elsewhere, here, elsewhere)
     return find_episodes(series, scale.to_numpy(), variance.to_numpy(), 0.3, RATE)

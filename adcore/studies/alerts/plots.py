@@ -26,7 +26,8 @@ SHADES = LinearSegmentedColormap.from_list("floor", [style.LOSS, "white", style.
 def overview(result: "AlertsResult", ax: Axes | None = None) -> Axes:
     """Each day's CTR over the floor for the most pressing ads, with their first alerts."""
     log, shown = result.watch.log, result.ranked[:MOST_ADS]
-    daily = result.watch.cells.take(np.isin(log.cells.ad, shown.index)).daily()
+    cells = result.watch.day_cells
+    daily = cells.take(cells.of_ads(shown.index.to_numpy())).daily()
     scale = result.watch.factor[daily.ad] * result.terms.floor_scale
     # Days are pooled where there are very many, or too few clicks to show in one.
     typical = max(float(np.median(scale * daily.expected)), 1e-9) if len(daily) else 1.0
@@ -72,7 +73,7 @@ def history(result: "AlertsResult", ad: Any, ax: Axes | None = None) -> Axes:
     row = result.ads[result.ads["ad"] == ad]
     if row.empty:
         raise InputError(f"There is no ad {ad!r}. {suggest(str(ad), map(str, log.ads), 'ads')}")
-    cells = watch.cells.take(watch.cells.ad == row.index[0])
+    cells = watch.day_cells.take(watch.day_cells.ad == row.index[0])
     due = cells.expected * watch.factor[row.index[0]] * result.terms.floor_scale
     frame = pd.DataFrame({"place": cells.placement, "day": cells.hour // 24})
     frame = frame.assign(seen=cells.clicks, due=due)

@@ -7,32 +7,35 @@ from adcore.studies.alerts.looks import Looks
 
 BEFORE_HOURS = 14 * 24
 LEAST_CLICKS_BEFORE = 20
+_PAIR = 2**32  # a spell times this, plus a placement, is a quicker index than a MultiIndex
 
 
-def culprits(cells: Looks, spells: pd.DataFrame, scale: np.ndarray) -> np.ndarray:
+def culprits(
+    cells: Looks, kept: np.ndarray | None, spells: pd.DataFrame, scale: np.ndarray
+) -> np.ndarray:
     """For each spell, the placement that explains it or that set off its alert, or -1."""
     ad, first, last = (spells[column].to_numpy() for column in ("ad", "first_hour", "last_hour"))
     soon = np.minimum(last, spells["alert_hour"].to_numpy() + 24)
-    whole = _explaining(cells, ad, first, last, scale, least_z=2)
-    return np.where(whole >= 0, whole, _explaining(cells, ad, first, soon, scale, least_z=3.5))
+
+    def between(since: np.ndarray, until: np.ndarray) -> pd.DataFrame:
+        totals = cells.over_spans(ad, since, until, apart=True, kept=kept)
+        return _against_the_rest(totals, scale[ad])
+
+    before = between(first - BEFORE_HOURS, first - 1)
+    before = before[np.minimum(before["seen"], before["rest_seen"]) >= LEAST_CLICKS_BEFORE]
+    whole = _explaining(between(first, last), before, len(ad), least_z=2)
+    at_first = _explaining(between(first, soon), before, len(ad), least_z=3.5)
+    return np.where(whole >= 0, whole, at_first)
 
 
 def _explaining(
-    cells: Looks,
-    ad: np.ndarray,
-    first: np.ndarray,
-    last: np.ndarray,
-    scale: np.ndarray,
-    least_z: float,
+    during: pd.DataFrame, before: pd.DataFrame, spells: int, least_z: float
 ) -> np.ndarray:
     """A placement that is clearly further under its floor than the others together.
 
     Their shortfall must be under a third of its own, and they must not have fallen as it has.
     """
-    during = _against_the_rest(cells, ad, first, last, scale)
     during = during[during["rest_due"] > 1e-9 * during["due"]]
-    before = _against_the_rest(cells, ad, first - BEFORE_HOURS, first - 1, scale)
-    before = before[(before[["seen", "rest_seen"]] >= LEAST_CLICKS_BEFORE).all(axis=1)]
 
     def ratios(counts: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
         return counts["seen"] / counts["due"], counts["rest_seen"] / counts["rest_due"]
@@ -42,22 +45,20 @@ def _explaining(
     z = (rest - here) / np.sqrt(common * (1 / during["due"] + 1 / during["rest_due"]))
     fall, rest_fall = 1 - here / was_here, 1 - rest / was_rest
     fell_too = (fall > 0.1) & (rest_fall > fall / 2)
-    explains = z[(z > least_z) & (1 - rest < (1 - here) / 3) & ~fell_too]
+    explains = z[(z > least_z) & (1 - rest < (1 - here) / 3) & ~fell_too].sort_index()
 
-    found = np.full(len(ad), -1)
-    for spell, placement in explains.groupby("spell").idxmax():
-        found[spell] = placement
+    found = np.full(spells, -1)
+    clearest = explains.groupby(explains.index // _PAIR).idxmax()
+    found[clearest.index] = clearest.to_numpy() % _PAIR
     return found
 
 
-def _against_the_rest(
-    cells: Looks, ad: np.ndarray, first: np.ndarray, last: np.ndarray, scale: np.ndarray
-) -> pd.DataFrame:
-    entries, spell = cells.within(ad, first, last)
-    rows = {"spell": spell, "placement": cells.placement[entries], "seen": cells.clicks[entries]}
-    frame = pd.DataFrame(rows).assign(due=cells.expected[entries] * scale[ad[spell]])
-    counts = frame.groupby(["spell", "placement"]).sum()
-    return counts.join((counts.groupby("spell").transform("sum") - counts).add_prefix("rest_"))
+def _against_the_rest(totals: Looks, scale: np.ndarray) -> pd.DataFrame:
+    """A row for each spell and placement, with the spell's counts there and elsewhere."""
+    spell = totals.ad.astype(np.int64)
+    counts = {"seen": totals.clicks, "due": totals.expected * scale[spell]}
+    rests = {f"rest_{name}": np.bincount(spell, x)[spell] - x for name, x in counts.items()}
+    return pd.DataFrame(counts | rests, index=spell * _PAIR + totals.placement)
 
 
 def covered(cells: Looks, spells: pd.DataFrame) -> np.ndarray:

@@ -93,5 +93,6 @@ def excess(days: pd.DataFrame, ads: int, variance: float, persistence: float) ->
 
 def _trimmed_mean_square(kept: np.ndarray, dropped: int) -> np.ndarray:
     """The mean of squared standard normals, once the largest few are dropped."""
-    share = kept / (kept + dropped)
-    return chdtr(3, chdtri(1, 1 - share)) / share
+    counts, which = np.unique(kept, return_inverse=True)
+    share = counts / (counts + dropped)
+    return (chdtr(3, chdtri(1, 1 - share)) / share)[which]

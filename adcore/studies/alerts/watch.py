@@ -1,17 +1,17 @@
 """From a log to spells under the floor, by either method."""
 
-import functools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from adcore.studies.alerts import article, outages, scope
 from adcore.studies.alerts.detector import find_episodes
-from adcore.studies.alerts.floors import ad_floors, placement_floors
+from adcore.studies.alerts.floors import Floors, ad_floors, placement_floors
 from adcore.studies.alerts.hours import Hours, fit_hours
 from adcore.studies.alerts.log import Log
-from adcore.studies.alerts.looks import Looks
+from adcore.studies.alerts.looks import FOREVER, Looks
 from adcore.studies.alerts.noise import Noise, fit_noise
 from adcore.studies.alerts.terms import Terms
 
@@ -22,53 +22,67 @@ MOST_CULPRITS = 3  # placements that are taken out of one ad's sum, one after an
 class Watch:
     """What is learnt before any ad is judged.
 
-    `cells.expected` are clicks at `floors`, the placements' CTRs. An ad's own floor is those
-    times its `factor` and the `floor_scale`. `ready` marks the cells after learning, and `sound`
-    those outside an outage.
+    `cells.expected` are clicks at `floors`, the placements' CTRs, and so are those of `day_cells`.
+    An ad's own floor is those times its `factor` and the `floor_scale`. `ready` marks the cells
+    after learning, and `judged` those of them outside an outage.
     """
 
     log: Log
     cells: Looks
+    day_cells: Looks
     floors: np.ndarray
     factor: np.ndarray
     ready: np.ndarray
-    sound: np.ndarray
+    judged: np.ndarray
     outages: pd.DataFrame
     hours: Hours
     noise: Noise
+    _spells: dict[tuple[object, ...], pd.DataFrame] = field(default_factory=dict)
+    _windows: dict[int, article.Windows] = field(default_factory=dict)
 
-    @functools.cached_property
-    def judged(self) -> Looks:
-        """The cells by which the recommended method judges ads."""
-        return self.cells.take(self.ready & self.sound)
-
-    @functools.cached_property
-    def steady_hours(self) -> Looks:
-        """Those cells as the detector takes them. Tuning asks for them many times."""
-        return self.hours.steady(self.judged.hourly(), len(self.factor))
-
-    @functools.cached_property
+    @cached_property
     def plain_hours(self) -> Looks:
         """The looks of the article's rule."""
-        return self.cells.take(self.ready).hourly()
+        return _hourly(self.cells, self.ready, len(self.floors))
 
-    @functools.cached_property
+    @cached_property
+    def judged_hours(self) -> Looks:
+        """The looks of the recommended method."""
+        if self.outages.empty:
+            return self.plain_hours
+        return _hourly(self.cells, self.judged, len(self.floors))
+
+    @cached_property
+    def steady_hours(self) -> Looks:
+        """Those looks as the detector takes them."""
+        return self.hours.steady(self.judged_hours, len(self.factor))
+
+    @cached_property
     def pairs(self) -> pd.DataFrame:
         """Each ad with each placement that it ran on."""
-        places = len(self.floors)
-        ad, placement = np.divmod(pd.unique(self.cells.ad * places + self.cells.placement), places)
-        return pd.DataFrame({"ad": ad, "placement": placement})
+        totals = self.day_cells.merged(FOREVER, apart=True)
+        return pd.DataFrame({"ad": totals.ad, "placement": totals.placement})
 
     def spells(self, terms: Terms) -> pd.DataFrame:
         """Spells in order of ad and time. `placement` is the one that explains a spell, or -1."""
-        scale = self.factor * terms.floor_scale
-        if terms.method == "article":
-            found = article.find_runs(self.plain_hours, scale, terms.window, terms.significance)
-            return found.assign(placement=-1)
+        knobs = terms.floor_scale, terms.false_alarm_rate, terms.window, terms.significance
+        key = terms.method, *knobs
+        if key not in self._spells:
+            find = self._by_article if terms.method == "article" else self._by_detector
+            self._spells[key] = find(self.factor * terms.floor_scale, terms)
+        return self._spells[key]
 
-        cells, settled = self.judged, []
+    def _by_article(self, scale: np.ndarray, terms: Terms) -> pd.DataFrame:
+        windows = self._windows.get(terms.window)
+        if windows is None:
+            self._windows.clear()  # they are as large as the log, so only the latest are kept
+            windows = article.find_windows(self.plain_hours, len(scale), terms.window)
+            self._windows[terms.window] = windows
+        return article.find_runs(windows, scale, terms.significance).assign(placement=-1)
+
+    def _by_detector(self, scale: np.ndarray, terms: Terms) -> pd.DataFrame:
+        cells, kept, looks, settled = self.cells, self.judged, self.steady_hours, []
         for attempt in range(MOST_CULPRITS + 1):
-            looks = self.hours.steady(cells.hourly(), len(scale)) if attempt else self.steady_hours
             found = find_episodes(
                 looks,
                 scale,
@@ -77,36 +91,62 @@ class Watch:
                 terms.false_alarm_rate,
                 self.hours.turn,
             ).assign(placement=-1)
-            if len(self.floors) > 1 and attempt < MOST_CULPRITS:
-                found["placement"] = scope.culprits(cells, found, scale)
+            if len(self.floors) > 1 and attempt < MOST_CULPRITS and len(found):
+                found["placement"] = scope.culprits(cells, kept, found, scale)
             local = found[found["placement"] >= 0]
             settled += [found[~found["ad"].isin(local["ad"])], local]
             if local.empty:
                 break
             # Without that placement, is the ad still under its floor?
-            cells = cells.take(np.isin(cells.ad, local["ad"]) & ~scope.covered(cells, local))
+            entries = cells.of_ads(local["ad"].to_numpy())
+            cells = cells.take(entries)
+            kept = kept[entries] & ~scope.covered(cells, local)
+            looks = self.hours.steady(cells.merged(1, kept=kept), len(scale))
         return pd.concat(settled).sort_values(["ad", "alerted", "placement"], ignore_index=True)
 
 
 def prepare(log: Log, terms: Terms) -> Watch:
-    ads, floors = len(log.ads), placement_floors(log, terms)
-    many = len(floors.ctr) > 1
-    place = log.cells.placement if many else 0
-    cells = replace(log.cells, expected=floors.ctr[place] * log.cells.impressions)
-    down = outages.find_outages(cells, len(floors.ctr))
-    sound = (cells.expected > 0) & ~outages.covered(cells, down)
+    floors = placement_floors(log, log.day_cells, terms)
+    return _learn(log, _at(log.cells, floors), log.day_cells, floors, FOREVER, terms)
 
-    looks = cells.take(sound).hourly()
+
+def rewound(watch: Watch, day: int, terms: Terms) -> Watch:
+    """What the days before this one would have taught. Later `cells` remain, and are not ready."""
+    log = watch.log
+    days = log.day_cells.take(log.day_cells.hour < 24 * day)
+    floors = placement_floors(log, days, terms)
+    cells = watch.cells if np.array_equal(floors.ctr, watch.floors) else _at(log.cells, floors)
+    return _learn(log, cells, days, floors, 24 * day, terms)
+
+
+def _learn(log: Log, cells: Looks, days: Looks, floors: Floors, end: int, terms: Terms) -> Watch:
+    ads, places, days = len(log.ads), len(floors.ctr), _at(days, floors)
+    down = outages.find_outages(days, places)
+    known = (cells.expected > 0) & (cells.hour < end)
+    sound = known & ~outages.covered(cells, down)
+
+    looks = _hourly(cells, sound, places)
     hours = fit_hours(looks, ads)
     daily = hours.steady(looks, ads).daily(hours.turn)
     noise = fit_noise(
         replace(daily, hour=daily.hour - hours.turn), ads, terms.daily_noise, terms.persistence
     )
     factor, ad_ready = ad_floors(daily, noise, ads, terms)
-    ready = (cells.expected > 0) & (cells.hour >= floors.ready[place]) & cells.clicks.any()
-    if ad_ready.any():
-        ready &= cells.hour >= ad_ready[cells.ad]
-    return Watch(log, cells, floors.ctr, factor, ready, sound, down, hours, noise)
+    ready = known & days.clicks.any()
+    for first_hours, group in ((floors.ready, cells.placement), (ad_ready, cells.ad)):
+        ready &= cells.hour >= (first_hours[group] if np.ptp(first_hours) else first_hours[0])
+    return Watch(log, cells, days, floors.ctr, factor, ready, ready & sound, down, hours, noise)
+
+
+def _at(cells: Looks, floors: Floors) -> Looks:
+    """With the clicks that are expected at the placements' floors."""
+    if len(floors.ctr) == 1:
+        return replace(cells, expected=floors.ctr[0] * cells.impressions)
+    return replace(cells, expected=floors.ctr[cells.placement] * cells.impressions)
+
+
+def _hourly(cells: Looks, kept: np.ndarray, places: int) -> Looks:
+    return cells if places == 1 and kept.all() else cells.merged(1, kept=kept)
 
 
 def standing(spells: pd.DataFrame, ads: int) -> np.ndarray:

@@ -7,7 +7,6 @@ from scipy import stats
 
 from adcore.studies import alerts
 from adcore.studies.alerts import detector, noise, shapes
-from adcore.studies.alerts.compiled import compiled
 
 AT_FLOOR = {"headroom": 1, "worn_share": 0, "dip_share": 0, "with_placements": False}
 
@@ -40,7 +39,7 @@ def test_the_steady_likelihood_is_the_restricted_normal_one():
     days = np.array([0, 1, 2, 5, 6, 7, 9, 10], np.int32)
     values, errors = rng.normal(0, 0.2, 8), rng.uniform(0.01, 0.03, 8)
     grid = np.array([[0.0, 0.0], [0.04, 0.0], [0.09, 0.7]])
-    found = compiled(shapes.log_likelihoods)(np.array([[0, 8]]), values, errors, days, grid)
+    found = shapes.log_likelihoods(np.array([[0, 8]]), values, errors, days, grid)
     contrast, expected = np.diff(np.eye(8), axis=0), []
     for variance, lasting in grid:
         covariance = np.diag(errors) + variance * lasting ** np.abs(days - days[:, None])
