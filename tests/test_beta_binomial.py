@@ -93,3 +93,10 @@ def test_an_unconverged_fit_is_never_returned(monkeypatch):
     )
     with pytest.raises(beta_binomial.ConvergenceError):
         fit(*draw(3)[:2])
+
+
+def test_the_intervals_of_many_ads_agree_with_scipy():
+    clicks, impressions, _ = draw(4, ads=beta_binomial.FEWEST_FOR_THREADS)
+    after = Prior(0.02, 300.0).posterior(clicks, impressions)
+    expected = stats.beta(after.alpha, after.beta).interval(0.9)
+    np.testing.assert_allclose(after.interval(0.9), expected)
