@@ -5,7 +5,7 @@ import numpy as np
 from adcore.formats import count, named, number, percent
 from adcore.results import Check
 from adcore.studies.shrinkage.article import ArticleFit
-from adcore.studies.shrinkage.counts import Counts
+from adcore.studies.shrinkage.counts import Counts, one_of_each
 from adcore.studies.shrinkage.grouping import title
 from adcore.studies.shrinkage.log import Log
 from adcore.studies.shrinkage.recommended import Fit
@@ -68,8 +68,7 @@ def features(log: Log) -> Check | None:
         return None
     idle = []
     for name, feature in log.features.items():
-        one_ad = np.empty(len(feature.labels), np.int64)
-        one_ad[feature.codes] = log.counts.ad
+        one_ad = one_of_each(feature.codes, log.counts.ad)
         if len(feature.labels) == 1:
             idle.append(f"{named(name)} has only one value")
         elif np.array_equal(one_ad[feature.codes], log.counts.ad):

@@ -54,8 +54,19 @@ class Counts:
             return served
         return np.sort(np.random.default_rng(0).choice(served, MOST_ADS_FOR_SPREADS, replace=False))
 
+    def largest_cells(self) -> np.ndarray:
+        """For each ad, the first of its cells with the most impressions."""
+        most = np.maximum.reduceat(self.impressions, _starts(self.ad))
+        tied = np.flatnonzero(self.impressions == most[self.ad])
+        return tied[_starts(self.ad[tied])]
+
     def minus(self, part: "Counts") -> "Counts":
         return Counts(self.ad, self.clicks - part.clicks, self.impressions - part.impressions)
+
+
+def _starts(codes: np.ndarray) -> np.ndarray:
+    """Where each run of equal codes begins."""
+    return np.flatnonzero(np.diff(codes, prepend=-1))
 
 
 def thin(
@@ -77,14 +88,14 @@ class Feature:
     labels: pd.Index
 
     @classmethod
-    def of(cls, values: pd.Series) -> "Feature":
-        """Gaps are a value of their own, and a measurement is cut into bands."""
-        codes, labels = pd.factorize(values, sort=True)
+    def of(cls, codes: np.ndarray, labels: pd.Index) -> "Feature":
+        """From factorised values. Gaps are a value of their own, and a measurement is banded."""
         if labels.dtype.kind == "f":
             numbers = labels.to_numpy()
             finite = np.isfinite(numbers)
             if finite.sum() > MOST_NUMBERS and (numbers[finite] % 1).any():
-                bands = pd.qcut(values.where(np.isfinite(values)), BANDS, duplicates="drop")
+                values = np.append(np.where(finite, numbers, np.nan), np.nan)[codes]
+                bands = pd.qcut(pd.Series(values), BANDS, duplicates="drop")
                 codes, labels = pd.factorize(bands, sort=True)
             else:
                 labels = labels.astype(str).str.removesuffix(".0")
@@ -103,6 +114,24 @@ def cross(*codes: np.ndarray) -> np.ndarray:
     for other in codes[1:]:
         joined = _ranks(joined * (int(other.max()) + 1) + other)
     return joined
+
+
+def sorting(*codes: np.ndarray) -> np.ndarray:
+    """The order of distinct rows of codes, by the first and then the next. A code may be -1."""
+    key = codes[0].astype(np.int64)
+    for other in codes[1:]:
+        size = int(other.max()) + 2
+        if (int(key.max()) + 1) * size >= 2**62:
+            key = np.unique(key, return_inverse=True)[1]
+        key = key * size + other
+    return np.argsort(key)
+
+
+def one_of_each(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each code, the value that its entries share."""
+    found = np.empty(codes.max() + 1, values.dtype)
+    found[codes] = values
+    return found
 
 
 def _ranks(keys: np.ndarray) -> np.ndarray:

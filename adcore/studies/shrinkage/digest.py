@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import betainc
 
 from adcore.beta_binomial import Prior
-from adcore.studies.shrinkage.counts import cross
+from adcore.studies.shrinkage.counts import cross, one_of_each
 from adcore.studies.shrinkage.grouping import Names
 from adcore.studies.shrinkage.log import Log
 from adcore.studies.shrinkage.model import Model
@@ -48,14 +48,13 @@ def rates(log: Log, shrunk: Shrunk, level: float, precision: float) -> pd.DataFr
 def groups(log: Log, names: Names, starts: np.ndarray) -> pd.DataFrame:
     """Each group's totals, and the CTR at which a new ad starts there."""
     counts, group = log.counts, log.groups(names)
-    first = np.unique(group, return_index=True)[1]
-    labels = [log.features[name].labels[log.features[name].codes[first]] for name in names]
+    features = [log.features[name] for name in names]
+    labels = [feature.labels[one_of_each(group, feature.codes)] for feature in features]
     clicks, impressions = np.bincount(group, counts.clicks), np.bincount(group, counts.impressions)
-    units = np.unique(cross(counts.ad, group), return_index=True)[1]
     table = pd.DataFrame(
         {
             "group": reduce(lambda a, b: a + " + " + b, labels) if labels else ["All ads"],
-            "ads": np.bincount(group[units]),
+            "ads": np.bincount(one_of_each(cross(counts.ad, group), group)),
             "impressions": impressions.astype(np.int64),
             "clicks": clicks.astype(np.int64),
             "raw_ctr": _ratio(clicks, impressions),

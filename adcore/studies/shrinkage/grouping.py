@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
-from adcore.studies.shrinkage.counts import Counts, cross
+from adcore.studies.shrinkage.counts import cross
 from adcore.studies.shrinkage.log import Log
 from adcore.studies.shrinkage.model import Model, refine
 
@@ -32,19 +33,19 @@ class Choice:
     model: Model  # the best candidate, fitted on the training part
 
 
-def build(log: Log, counts: Counts, root: Model, names: Names, least_gain: float = 0.0) -> Model:
+def build(log: Log, root: Model, names: Names, least_gain: float = 0.0) -> Model:
     """The model of one grouping, with a layer for each feature and one for their combination."""
     if not names:
         return root
-    first = refine(counts, root, log.features[names[0]].codes, True, least_gain)
-    return _add_second(log, counts, first, names, least_gain) if len(names) == 2 else first
+    first = refine(root, log.features[names[0]].codes, True, least_gain)
+    return _add_second(log, first, names, least_gain) if len(names) == 2 else first
 
 
-def _add_second(log: Log, counts: Counts, model: Model, pair: Names, least_gain: float) -> Model:
+def _add_second(log: Log, model: Model, pair: Names, least_gain: float) -> Model:
     second, both = log.features[pair[1]], log.groups(pair)
     if not _contains(log, *pair):
-        model = refine(counts, model, second.codes, model.layers == 0, least_gain)
-    return refine(counts, model, both, True, least_gain)
+        model = refine(model, second.codes, model.layers == 0, least_gain)
+    return refine(model, both, True, least_gain)
 
 
 def _contains(log: Log, outer: str, inner: str) -> bool:
@@ -54,18 +55,16 @@ def _contains(log: Log, outer: str, inner: str) -> bool:
 
 
 def _candidates(log: Log, root: Model) -> Iterator[tuple[Names, Model]]:
-    counts = log.training
     yield (), root
-    singles = {name: build(log, counts, root, (name,), SINGLE_GAIN) for name in log.features}
+    singles = {name: build(log, root, (name,), SINGLE_GAIN) for name in log.features}
     yield from (((name,), model) for name, model in singles.items())
-    scores = {name: model.score(counts) for name, model in singles.items()}
-    ranked = sorted(singles, key=lambda name: -scores[name])
+    ranked = sorted(singles, key=lambda name: -singles[name].score)
     for better, worse in combinations(ranked[:MOST_PAIRED], 2):
         # The better feature goes first, unless the other is useful and holds it.
         coarser = singles[worse] is not root and _contains(log, worse, better)
         pair = (worse, better) if coarser else (better, worse)
-        model = _add_second(log, counts, singles[pair[0]], pair, PAIR_GAIN)
-        if coarser and model.score(counts) < scores[better] + PAIR_GAIN:
+        model = _add_second(log, singles[pair[0]], pair, PAIR_GAIN)
+        if coarser and model.score < singles[better].score + PAIR_GAIN:
             model = singles[better]
         yield pair, model
 
@@ -80,22 +79,27 @@ def choose(log: Log, root: Model) -> Choice:
     total = held.impressions.sum() or np.nan
     rows, candidates = [], []
     best: tuple[float, Names, Model] = (0.0, (), root)
+    # A candidate whose layers were dropped shares the model of a simpler one.
+    judged = WeakKeyDictionary({root: (0.0, 0.0)})
     for order, model in _candidates(log, root):
-        gains = model.evidence(held) - baseline
+        if model not in judged:
+            gains = model.evidence(held) - baseline
+            judged[model] = gains.sum(), gains.std() * np.sqrt(len(gains))
+        gain, gain_se = judged[model]
         names = _as_given(order, list(log.features))
         candidates.append(names)
         rows.append(
             {
                 "features": title(names),
                 "groups": int(log.groups(names).max()) + 1,
-                "log_loss": -(baseline.sum() + gains.sum()) / total,
-                "gain": gains.sum(),
-                "gain_se": gains.std() * np.sqrt(len(gains)),
+                "log_loss": -(baseline.sum() + gain) / total,
+                "gain": gain,
+                "gain_se": gain_se,
                 "converged": model.converged,
             }
         )
-        if gains.sum() > best[0]:
-            best = gains.sum(), order, model
+        if gain > best[0]:
+            best = gain, order, model
     # Candidates come simplest first, and a stable sort keeps that order among ties.
     table = pd.DataFrame(rows).sort_values("gain", ascending=False, kind="stable")
     return Choice([candidates[i] for i in table.index], table.reset_index(drop=True), *best[1:])

@@ -6,9 +6,10 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from adcore.errors import InputError
-from adcore.studies.shrinkage.counts import Counts, Feature, cross, thin
+from adcore.studies.shrinkage.counts import Counts, Feature, cross, sorting, thin
 from adcore.tables import Intake, Role, Table, ads
 
 MOST_FEATURES = 30
@@ -66,12 +67,17 @@ def in_order(
 ) -> tuple[pd.DataFrame, pd.Index, dict[str, Feature]]:
     """Code the ads and features of tallied groups, and sort them, so that a seed repeats a run."""
     ad, names = pd.factorize(groups.pop("ad"), sort=True)
-    exact = [pd.factorize(groups[field], sort=True)[0].astype(np.int32) for field in fields]
+    exact = {name: _factorised(groups.pop(field)) for field, name in fields.items()}
     times = [groups["time"].to_numpy(float)] if "time" in groups else []
-    order = np.lexsort([*exact, *times, ad])
-    features = {name: Feature.of(groups.pop(field)) for field, name in fields.items()}
-    features = {name: replace(found, codes=found.codes[order]) for name, found in features.items()}
+    moments = [np.unique(time, return_inverse=True)[1] for time in times]
+    order = sorting(ad, *moments, *(codes for codes, _ in reversed(exact.values())))
+    features = {name: Feature.of(codes[order], labels) for name, (codes, labels) in exact.items()}
     return groups.assign(ad=ad).take(order), names, features
+
+
+def _factorised(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    codes, labels = pd.factorize(values, sort=True)
+    return codes.astype(np.int32), labels
 
 
 def read(table: Table, seed: int) -> Log:
@@ -100,6 +106,7 @@ def read(table: Table, seed: int) -> Log:
             "Add some ads that have been served."
         )
     cells, names, features = in_order(tally.groups, fields)
+    pa.default_memory_pool().release_unused()  # the labels' memory, which NumPy cannot reuse
     counts = Counts(*(cells[name].to_numpy() for name in ("ad", "clicks", "impressions")))
     held_out, timed = _hold_out(counts, cells, seed)
     opening = (

@@ -18,6 +18,7 @@ RATE_BOUNDS = (1e-12, 0.999)
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    counts: Counts  # what it was fitted to
     fitted: np.ndarray  # each cell's rate, from all ads
     borrowed: np.ndarray  # each cell's rate, from the other ads
     doubt: np.ndarray  # the relative variance of each ad's borrowed mean
@@ -35,8 +36,9 @@ class Model:
     def evidence(self, counts: Counts) -> np.ndarray:
         return self.prior(counts).log_evidence(counts.ad_clicks, counts.ad_impressions)
 
-    def score(self, counts: Counts) -> float:
-        return float(self.evidence(counts).sum() + log_hyperprior(np.log(self.likeness)))
+    @cached_property
+    def score(self) -> float:
+        return float(self.evidence(self.counts).sum() + log_hyperprior(np.log(self.likeness)))
 
 
 def _loss(counts: Counts, mean: np.ndarray, doubt: np.ndarray, log_likeness: float) -> float:
@@ -71,7 +73,8 @@ def pooled(counts: Counts, shape: np.ndarray) -> Model:
 
     found = minimize_scalar(loss, bounds=LOG_LIKENESS_BOUNDS, options={"xatol": 0.01})
     whole, factor, doubt = overall(found.x)
-    return Model(rates * whole, rates * factor[counts.ad], doubt, np.exp(found.x), 0, found.success)
+    fitted, borrowed = rates * whole, rates * factor[counts.ad]
+    return Model(counts, fitted, borrowed, doubt, np.exp(found.x), converged=found.success)
 
 
 class Layer:
@@ -80,8 +83,9 @@ class Layer:
     `nested` says that each group lies inside one group of every earlier layer.
     """
 
-    def __init__(self, counts: Counts, parent: Model, group: np.ndarray, nested: bool) -> None:
-        self.counts, self.parent, self.nested = counts, parent, nested
+    def __init__(self, parent: Model, group: np.ndarray, nested: bool) -> None:
+        self.counts = counts = parent.counts
+        self.parent, self.nested, self.cell_group = parent, nested, group
         self.unit = counts.ad if len(group) == counts.ads else cross(counts.ad, group)
         self.ad, self.group = np.empty((2, self.unit.max() + 1), np.int64)
         self.ad[self.unit], self.group[self.unit] = counts.ad, group
@@ -89,31 +93,36 @@ class Layer:
         self.expected = np.bincount(self.unit, counts.impressions * parent.fitted)
 
     def _sums(self, likeness: float) -> tuple[np.ndarray, np.ndarray]:
-        """Discounted clicks, seen and due: of each unit's group, and of that group's other ads."""
-        own = np.array([self.clicks, self.expected]) / (1 + self.expected / likeness)
-        whole = np.array([np.bincount(self.group, row)[self.group] for row in own])
-        return whole, (whole - own).clip(0)
+        """Discounted clicks, seen and due: of each group, and of the other ads in each unit's."""
+        own = np.array([self.clicks, self.expected], float)
+        own /= 1 + self.expected / likeness
+        whole = np.array([np.bincount(self.group, row) for row in own])
+        others = whole.take(self.group, axis=1)
+        others -= own
+        return whole, others.clip(0, out=others)
 
     def signal(self) -> float:
         """A z-score for ads of one group erring the same way. It is far cheaper than a fit."""
         errors = (self.clicks - self.expected) / (1 + self.expected / self.parent.likeness)
-        total, squares = np.bincount(self.group, errors), np.bincount(self.group, errors**2)
-        variance = 2 * np.sum(squares**2 - np.bincount(self.group, errors**4))
+        squared = errors**2
+        total, squares = np.bincount(self.group, errors), np.bincount(self.group, squared)
+        variance = 2 * np.sum(squares**2 - np.bincount(self.group, squared**2))
         return float(np.sum(total**2 - squares) / np.sqrt(variance)) if variance > 1e-12 else 0.0
 
     def fit(self) -> Model:
         """Choose how alike the groups are, and how alike the ads within them."""
         point = np.log([4.0, 2 * self.parent.likeness]).clip(*LOG_LIKENESS_BOUNDS)
+        shift = self._shift()
         # The discounts depend on the answer, but so weakly that a second pass settles them.
         for step in (0.7, 0.2):
             whole, others = self._sums(np.exp(point[1]))
-            others[1] *= self._shift()
+            others[1] *= shift
             point, converged = self._maximise(others, point, step)
         pull, likeness = np.exp(point)
         _, doubt = self._borrow(self.ad, self._part, others, self.parent.doubt, pull)
         return replace(
             self.parent,
-            fitted=self.parent.fitted * ((pull + whole[0]) / (pull + whole[1]))[self.unit],
+            fitted=self.parent.fitted * ((pull + whole[0]) / (pull + whole[1]))[self.cell_group],
             borrowed=self.parent.borrowed * ((pull + others[0]) / (pull + others[1]))[self.unit],
             doubt=doubt,
             likeness=likeness,
@@ -153,7 +162,7 @@ class Layer:
         panel = self.counts.panel
         units = np.flatnonzero(np.isin(self.ad, panel, kind="table"))
         ad = np.searchsorted(panel, self.ad[units])
-        of_panel = ad, self._part[units], others[:, units], self.parent.doubt[panel]
+        of_panel = ad, self._part[units], others.take(units, axis=1), self.parent.doubt[panel]
 
         def loss(point: np.ndarray) -> float:
             mean, doubt = self._borrow(*of_panel, np.exp(point[0]))
@@ -166,12 +175,10 @@ class Layer:
         return found.x, bool(found.success)
 
 
-def refine(
-    counts: Counts, parent: Model, group: np.ndarray, nested: bool, least_gain: float
-) -> Model:
+def refine(parent: Model, group: np.ndarray, nested: bool, least_gain: float) -> Model:
     """Add a layer, unless it improves the log evidence by less than `least_gain`."""
-    layer = Layer(counts, parent, group, nested)
+    layer = Layer(parent, group, nested)
     if layer.signal() <= least_gain / 2:
         return parent
     model = layer.fit()
-    return model if model.score(counts) - parent.score(counts) > least_gain else parent
+    return model if model.score - parent.score > least_gain else parent

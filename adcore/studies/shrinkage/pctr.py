@@ -34,7 +34,7 @@ class Hint:
             return model(0.0), np.nan
         found = minimize_scalar(
             # With few ads, the penalty keeps the power near 1, where the pCTR is taken at its word.
-            lambda power: 0.5 * (power - 1) ** 2 - model(power).score(counts),
+            lambda power: 0.5 * (power - 1) ** 2 - model(power).score,
             bounds=(0, MOST_POWER),
             options={"xatol": 0.05},
         )

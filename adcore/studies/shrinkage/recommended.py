@@ -33,10 +33,7 @@ class Fit:
 def fit_recommended(log: Log) -> Fit:
     hint, counts = read_hint(log), log.counts
     choice = choose(log, hint.fit(log.training, lambda root: root)[0])
-    model, power = hint.fit(counts, lambda root: build(log, counts, root, choice.order))
+    model, power = hint.fit(counts, lambda root: build(log, root, choice.order))
     # An ad that spans several groups takes its likeness from the group of its largest cell.
-    largest = np.lexsort([-counts.impressions, counts.ad])[
-        np.searchsorted(counts.ad, np.arange(counts.ads))
-    ]
-    stratum = cross(log.groups(choice.order)[largest], hint.known)
+    stratum = cross(log.groups(choice.order)[counts.largest_cells()], hint.known)
     return Fit(choice, model, shrink(counts, model, stratum), hint, power)
