@@ -14,6 +14,7 @@ from adcore.studies.exploration.outlook import look_ahead
 from adcore.studies.exploration.planning import plan
 from adcore.studies.exploration.result import AllocationResult, AuditResult, Terms
 from adcore.studies.exploration.waste import examine
+from adcore.threads import one_blas_thread
 
 P = ParamSpec("P")
 Batch = Annotated[int, Field(ge=1, le=10**15)] | None
@@ -23,6 +24,7 @@ Threshold = Annotated[float, Field(ge=0)] | None
 
 
 @checked
+@one_blas_thread()
 def allocate(
     data: Any,
     *,

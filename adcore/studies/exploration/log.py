@@ -6,9 +6,8 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from adcore import tables
 from adcore.durations import DAY, HOUR
-from adcore.tables import Intake, Role, Table, ads
+from adcore.tables import Intake, Role, Table, Tally, ads
 
 MOST_NUMBERED_PERIODS = 5000
 
@@ -74,18 +73,15 @@ class Log:
 
 def read(table: Table) -> Log:
     table, roles = _sound(ads.counted(table)), table.roles
-    impressions, keys = nw.col("impressions"), {"name": nw.col("ad")}
+    impressions = nw.col("impressions")
     sums = {"shown": impressions.sum(), "clicked": nw.col("clicks").sum()}
-    width = _period_width(table) if "time" in roles else None
-    if width:
-        keys["period"] = nw.col("time") // width
     if "explored" in roles:
         explored = nw.col("explored").fill_null(0)
         sums |= {"flagged": (explored * impressions).sum(), "counted": explored.sum()}
         sums["largest"] = explored.max()
     if "bid" in roles:
         sums |= {"offered": (nw.col("bid") * impressions).sum(), "listed": nw.col("bid").mean()}
-    tally = table.tally(keys, **sums)
+    tally, width = _by_period(table, sums)
     intake, groups = tally.account(), tally.groups
 
     codes, names = pd.factorize(groups["name"], sort=True)
@@ -134,10 +130,21 @@ def _sound(table: Table) -> Table:
     return table
 
 
-def _period_width(table: Table) -> float | None:
+def _by_period(table: Table, sums: dict[str, nw.Expr]) -> tuple[Tally, float | None]:
+    """The sums by ad and period, and the period's width. Only a finer one than days scans twice."""
+    ad, time = nw.col("ad"), nw.col("time")
+    if "time" not in table.roles:
+        return table.tally({"name": ad}, **sums), None
+    ends = {"start": time.min(), "end": time.max()}
+    daily = table.tally({"name": ad, "period": time // DAY}, **sums, **ends)
+    width = _period_width(table, daily.groups["end"].max() - daily.groups["start"].min())
+    if width in (DAY, None):
+        return daily, width
+    return table.tally({"name": ad, "period": time // width}, **sums), width
+
+
+def _period_width(table: Table, span: float) -> float | None:
     """Days, or hours in a short log. Plain numbers are periods, or seconds if they run far."""
-    time = nw.col("time")
-    span = tables.collect(table.used.select(span=time.max() - time.min()), table.name)["span"][0]
     if pd.isna(span):
         return None
     if not table.clock.is_calendar and span <= MOST_NUMBERED_PERIODS:

@@ -1,6 +1,7 @@
 """The policies that the auction can run, and the race between them."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 import numpy as np
@@ -14,6 +15,7 @@ from adcore.parameters import Level, Seed, checked
 from adcore.studies.exploration import article, budget
 from adcore.studies.exploration.auction import VISIT, Policy, Server, World, play
 from adcore.studies.exploration.thompson import chance_best
+from adcore.threads import one_blas_thread
 
 RECOMMENDED = "Trial budgets"
 ARTICLES = ("Epsilon-greedy", "With the exit rule", "With the dynamic epsilon")
@@ -84,7 +86,23 @@ def regrets(world: World, policy: Policy, runs: int, seed: int = 0) -> np.ndarra
     return 1 - earned / best
 
 
+def _regrets_of_all(world: World, policies: list[Policy], runs: int, seed: int) -> np.ndarray:
+    """Thompson sampling spends its time in draws that release the GIL, so it plays alongside.
+
+    The others take turns, since a caller's policies may share state.
+    """
+    with ThreadPoolExecutor() as pool:
+        aside = {
+            i: pool.submit(regrets, world, policy, runs, seed)
+            for i, policy in enumerate(policies)
+            if policy in (thompson_flat, thompson_learnt)
+        }
+        lost = {i: regrets(world, p, runs, seed) for i, p in enumerate(policies) if i not in aside}
+    return np.array([aside[i].result() if i in aside else lost[i] for i in range(len(policies))])
+
+
 @checked
+@one_blas_thread()
 def race(
     world: World,
     policies: Mapping[str, Policy],
@@ -94,7 +112,7 @@ def race(
     seed: Seed = 0,
 ) -> pd.DataFrame:
     """Each policy's mean regret over runs with the same ads, and an interval for that mean."""
-    lost = np.array([regrets(world, policy, runs, seed) for policy in policies.values()])
+    lost = _regrets_of_all(world, list(policies.values()), runs, seed)
     mean = lost.mean(axis=1)
     margin = stdtrit(runs - 1, (1 + level) / 2) * lost.std(axis=1, ddof=1) / np.sqrt(runs)
     bounds = {"lower": np.maximum(mean - margin, 0), "upper": mean + margin}

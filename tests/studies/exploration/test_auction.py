@@ -74,3 +74,10 @@ def test_a_log_sets_up_an_auction_like_its_own():
     assert 40 <= found.n_ads <= 60  # those that left in the last two days still count
     for name in ("mean_ctr", "ctr_spread", "bid_spread", "ad_days"):
         assert getattr(found, name) == pytest.approx(getattr(truth.world, name), rel=0.3), name
+
+
+def test_a_race_gives_each_policy_the_regret_that_it_has_alone():
+    settings = world(n_ads=8, n_days=4)
+    rivals = policies.lineup(0.1, 1000, 15, settings.relative_ctr)
+    alone = [policies.regrets(settings, policy, 3, seed=5).mean() for policy in rivals.values()]
+    assert exploration.race(settings, rivals, runs=3, seed=5)["regret"].tolist() == alone
