@@ -11,6 +11,7 @@ import pandas as pd
 from adcore import tables
 from adcore.durations import DAY, HOUR, MINUTE
 from adcore.errors import InputError
+from adcore.studies.alerts.compiled import in_threads
 from adcore.studies.alerts.looks import Looks
 from adcore.tables import ads
 
@@ -106,21 +107,32 @@ def _guess_unit(table: tables.Table, span: float) -> TimeUnit:
 
 
 def _cells(rows: pd.DataFrame) -> tuple[Looks, pd.Index, pd.Index]:
-    ad, names = pd.factorize(rows["ad"], sort=True)
-    if not (served := rows["impressions"].to_numpy() > 0).all():
-        rows, ad = rows[served], ad[served]
-    ad, hour = ad.astype(np.int32), rows["hour"].to_numpy(np.int32)
-    placement, places = np.zeros(len(rows), np.int32), pd.Index([EVERYWHERE])
+    served = rows["impressions"].to_numpy() > 0
+    used = rows if served.all() else rows[served]
     if "placement" in rows:
-        placement, places = _placements(rows["placement"])
-    time, impressions, clicks = (rows[c].to_numpy(float) for c in ("time", "impressions", "clicks"))
-    cells = Looks(ad, hour, placement, time, impressions, clicks, np.zeros(len(rows)))
-    if not _ascending(ad, hour, placement):
+        (ad, names), placed = in_threads(_coded, (rows["ad"], used["placement"]))
+        placement, places = _with_unknown(*placed)
+    else:
+        ad, names = _coded(rows["ad"])
+        placement, places = np.zeros(len(used), np.int32), pd.Index([EVERYWHERE])
+    ad, hour = ad if used is rows else ad[served], used["hour"].to_numpy(np.int32)
+    columns = [ad, hour, placement]
+    columns += [used[name].to_numpy(float) for name in ("time", "impressions", "clicks")]
+    if not (distinct := _ascending(ad, hour, placement)):
         key = (ad.astype(np.int64) * (int(hour.max()) + 1) + hour) * len(places) + placement
-        cells = cells.take(np.argsort(key))
-        if not _ascending(cells.ad, cells.hour, cells.placement):
-            cells = cells.merged(1, apart=True)
-    return cells, names, places
+        order = np.argsort(key)
+        columns = in_threads(lambda column: column[order], columns)
+        distinct = _ascending(*columns[:3])
+    ad, hour, placement, time, impressions, clicks = columns
+    cells = Looks(ad, hour, placement, time, impressions, clicks, np.zeros(len(used)))
+    return cells if distinct else cells.merged(1, apart=True), names, places
+
+
+def _coded(labels: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Each row's position among the sorted names, or -1 where it has none."""
+    codes, found = pd.factorize(labels)
+    ranks, names = pd.factorize(found, sort=True)
+    return np.append(ranks, -1).astype(np.int32)[codes], names
 
 
 def _ascending(*keys: np.ndarray) -> bool:
@@ -132,12 +144,11 @@ def _ascending(*keys: np.ndarray) -> bool:
     return bool(rises.all())
 
 
-def _placements(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+def _with_unknown(codes: np.ndarray, names: pd.Index) -> tuple[np.ndarray, pd.Index]:
     """Impressions with no placement still count, as a placement of their own."""
-    codes, names = pd.factorize(column, sort=True)
     if (codes < 0).any():
         if pd.api.types.is_float_dtype(names) and (names % 1 == 0).all():
             names = names.astype(int)  # the gaps had turned whole numbers into floats
         names = names if UNKNOWN in names else names.astype(object).insert(len(names), UNKNOWN)
         codes[codes < 0] = names.get_loc(UNKNOWN)
-    return codes.astype(np.int32), names
+    return codes, names

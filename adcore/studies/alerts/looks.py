@@ -1,6 +1,7 @@
 """Each ad's clicks and expected clicks, in order of time."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -50,8 +51,7 @@ class Looks:
         Placements are pooled unless `apart`. Only the entries marked in `kept` count. A total has
         the hour and placement of its first entry.
         """
-        bounds = self.bounds(int(self.ad[-1]) + 1 if len(self) else 0)
-        return self._summed(bounds[:-1], bounds[1:], hours, turn, apart, kept)
+        return self._summed(self._bounds[:-1], self._bounds[1:], hours, turn, apart, kept)
 
     def daily(self, turn: int = 0) -> "Looks":
         return self.merged(24, turn)
@@ -86,6 +86,11 @@ class Looks:
 
     def bounds(self, ads: int) -> np.ndarray:
         """Ad `i` has the entries from `bounds[i]` up to `bounds[i + 1]`."""
+        return self._bounds.take(np.arange(ads + 1), mode="clip")
+
+    @cached_property
+    def _bounds(self) -> np.ndarray:
+        ads = int(self.ad[-1]) + 1 if len(self) else 0
         return np.searchsorted(self.ad, np.arange(ads + 1, dtype=self.ad.dtype))
 
     def total(self, values: np.ndarray, ads: int) -> np.ndarray:

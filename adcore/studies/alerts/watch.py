@@ -127,7 +127,10 @@ def _learn(log: Log, cells: Looks, days: Looks, floors: Floors, end: int, terms:
 
     looks = _hourly(cells, sound, places)
     hours = fit_hours(looks, ads)
-    daily = hours.steady(looks, ads).daily(hours.turn)
+    steady = hours.steady(looks, ads)
+    if steady is looks and not hours.turn:  # the days are added up already
+        steady = days.take((days.expected > 0) & ~outages.covered(days, down))
+    daily = steady.daily(hours.turn)
     noise = fit_noise(
         replace(daily, hour=daily.hour - hours.turn), ads, terms.daily_noise, terms.persistence
     )
