@@ -8,7 +8,7 @@ import signal
 import sys
 import textwrap
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -138,11 +138,18 @@ def run(
     """Run a notebook and write its report."""
     # Stop as on Ctrl-C, so that the kernel and the temporary files go too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with _plain_errors():
+    with _plain_errors(), ExitStack() as running:
         notebook = catalog.find(name)
+        from adcore.report.kernel import Kernel
         from adcore.report.overrides import gather, will_simulate
 
+        # The kernel does its imports while this process does its own. It waits for parameters to
+        # be checked, since it would slow the answer to a mistake.
+        kernel = running.enter_context(closing(Kernel(notebook.path.parent)))
+        if params is None and not flags:
+            kernel.start()
         overrides = gather(notebook, params, data, flags or [])
+        kernel.start()
         out = out or Path("reports", notebook.name)
         if by is None and will_simulate(notebook, overrides):
             print("Simulated data: no file was given, so this report describes no real campaign.")
@@ -152,9 +159,9 @@ def run(
 
         try:
             if by is not None:
-                parts = build_batch(notebook, overrides, by, out, lesson)
+                parts = build_batch(notebook, kernel, overrides, by, out, lesson)
                 raise typer.Exit(_print_batch(parts, out))
-            record = build(notebook, overrides, out, lesson)
+            record = build(notebook, kernel, overrides, out, lesson)
         except NotebookError as error:
             print(f"The notebook failed, and no report was written.\n{error}", file=sys.stderr)
             raise typer.Exit(1) from None

@@ -19,6 +19,7 @@ from adcore.report.build import Builder, building
 from adcore.report.catalog import Notebook
 from adcore.report.execute import NotebookError
 from adcore.report.export import write_csv
+from adcore.report.kernel import Kernel
 from adcore.tables import Reading, filters
 from adcore.tables.parts import MOST_PARTS, values_of
 
@@ -66,12 +67,17 @@ def folder_names(values: list[str]) -> list[str]:
 
 
 def build_batch(
-    notebook: Notebook, overrides: Mapping[str, Any], column: str, out: Path, lesson: bool = False
+    notebook: Notebook,
+    kernel: Kernel,
+    overrides: Mapping[str, Any],
+    column: str,
+    out: Path,
+    lesson: bool = False,
 ) -> list[Part]:
     """Write every report that can be written. One that fails does not stop the others."""
     if overrides.get("data") is None:
         raise InputError("--by splits a file into groups. Give one with --data.")
-    with building(notebook, overrides, out, lesson, batch=True) as builder:
+    with building(notebook, kernel, overrides, out, lesson, batch=True) as builder:
         values = _values(builder, overrides, column)
         pairs = tqdm(
             list(zip(values, folder_names(list(values)), strict=True)),

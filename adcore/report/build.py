@@ -18,6 +18,7 @@ import adcore
 from adcore.publish import publish, refuse_unwritable
 from adcore.report.catalog import Notebook
 from adcore.report.execute import Runner
+from adcore.report.kernel import Kernel
 from adcore.report.progress import progress_bar
 from adcore.tables.locate import local_files
 
@@ -57,11 +58,16 @@ class Builder:
 
 @contextmanager
 def building(
-    notebook: Notebook, overrides: Mapping[str, Any], out: Path, lesson: bool, batch: bool = False
+    notebook: Notebook,
+    kernel: Kernel,
+    overrides: Mapping[str, Any],
+    out: Path,
+    lesson: bool,
+    batch: bool = False,
 ) -> Iterator[Builder]:
     refuse_unwritable(out)
     inputs = [notebook.path, *local_files(overrides.get("data"))]  # a download shows its bar here
-    with ThreadPoolExecutor() as pool, closing(Runner(notebook, batch)) as runner:
+    with ThreadPoolExecutor() as pool, closing(Runner(notebook, kernel, batch)) as runner:
         # The renderer takes a second to import, which can pass while the kernel works.
         yield Builder(
             notebook, lesson, inputs, runner, pool.submit(import_module, "adcore.report.html")
@@ -69,7 +75,7 @@ def building(
 
 
 def build(
-    notebook: Notebook, overrides: Mapping[str, Any], out: Path, lesson: bool = False
+    notebook: Notebook, kernel: Kernel, overrides: Mapping[str, Any], out: Path, lesson: bool
 ) -> dict[str, Any]:
-    with building(notebook, overrides, out, lesson) as builder:
+    with building(notebook, kernel, overrides, out, lesson) as builder:
         return builder.build(overrides, out)

@@ -1,17 +1,13 @@
-"""Run a notebook with parameters, in a kernel of this same Python."""
+"""Run a notebook with parameters."""
 
 import json
-import os
 import re
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import nbformat
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
@@ -20,10 +16,10 @@ from papermill.parameterize import parameterize_notebook
 
 from adcore.errors import InputError
 from adcore.report.catalog import Notebook
+from adcore.report.kernel import Kernel
 
 # Called before each cell with its number, the number of cells, and its section's heading.
 Progress = Callable[[int, int, str], None]
-LONGEST_SOCKET_FOLDER = 80
 # Neither a variable nor a half-drawn figure of one client's run may reach the next client's.
 _RESET = "import matplotlib.pyplot as plt; plt.close('all'); get_ipython().reset()"
 _KEEP = "from adcore.tables.reuse import keep_parsed; keep_parsed()"
@@ -35,13 +31,13 @@ class NotebookError(RuntimeError):
 
 
 class Runner:
-    """Starts a kernel when first needed, and clears its variables before each further run.
+    """Starts the kernel if need be, and clears its variables before each further run.
 
     With `keeping`, it parses each file once for all of its runs.
     """
 
-    def __init__(self, notebook: Notebook, keeping: bool = False) -> None:
-        self._notebook, self._keeping = notebook, keeping
+    def __init__(self, notebook: Notebook, kernel: Kernel, keeping: bool = False) -> None:
+        self._notebook, self._kernel, self._keeping = notebook, kernel, keeping
         self._section = FIRST_SECTION
         self._running = ExitStack()
         self._client: NotebookClient | None = None
@@ -55,7 +51,7 @@ class Runner:
     ) -> NotebookNode:
         """Return the executed notebook. Its result is exported into the folder."""
         node, self._section = _prepare(self._notebook, overrides, lesson, folder), FIRST_SECTION
-        with self._kernel() as client:
+        with self._connected() as client:
             if client.code_cells_executed:
                 _run(client, _RESET)
             client.nb = node
@@ -77,13 +73,13 @@ class Runner:
         """Call a function in the kernel. Its arguments and its result are plain JSON values."""
         name = f"{function.__module__}:{function.__name__}"
         value = f"pkgutil.resolve_name({name!r})(*{arguments!r})"
-        with self._kernel() as client:
+        with self._connected() as client:
             outputs = _run(client, f"import json, pkgutil; print(json.dumps({value}))")
         printed = "".join(output.text for output in outputs if output.get("name") == "stdout")
         return json.loads(printed.splitlines()[-1])
 
     @contextmanager
-    def _kernel(self) -> Iterator[NotebookClient]:
+    def _connected(self) -> Iterator[NotebookClient]:
         """The running kernel, whose errors become adcore's own."""
         try:
             if self._client is None:
@@ -102,24 +98,15 @@ class Runner:
             raise NotebookError(f"The kernel stopped during {self._section!r}.") from None
 
     def _start(self) -> NotebookClient:
-        scratch = self._running.enter_context(tempfile.TemporaryDirectory(prefix="adcore-"))
-        # With no folders to search, "python3" can only be the interpreter that runs this.
-        specs = KernelSpecManager(kernel_dirs=[])
-        kernel = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=specs)
-        if os.name == "posix" and len(os.fsencode(scratch)) < LONGEST_SOCKET_FOLDER:
-            kernel.transport, kernel.ip = "ipc", str(Path(scratch, "k"))
+        self._running.callback(self._kernel.close)
         client = NotebookClient(
             nbformat.v4.new_notebook(),
-            kernel,
+            self._kernel.start(),
             record_timing=False,
             shutdown_kernel="immediate",
-            resources={"metadata": {"path": str(self._notebook.path.parent)}},
         )
-        # The kernel is killed at the end, so its temporary files go where they will be cleared.
-        environment = os.environ | dict.fromkeys(["TMPDIR", "TEMP", "TMP"], scratch)
-        environment.pop("MPLBACKEND", None)
         # Unlike `client.execute`, this leaves Ctrl-C to stop the run in the usual way.
-        self._running.enter_context(client.setup_kernel(cleanup_kc=True, env=environment))
+        self._running.enter_context(client.setup_kernel(cleanup_kc=True))
         return client
 
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from adcore.report import catalog
 from adcore.report.batch import build_batch, folder_names
+from adcore.report.kernel import Kernel
 from adcore.studies import lift
 
 CLIENTS = ["Acme", "../up", "=<script>alert(1)</script>", "Broken", "Unwanted"]
@@ -93,7 +94,7 @@ def test_a_batch_parses_its_file_once(rows, tmp_path):
     notebook.cells.append(nbformat.v4.new_code_cell(spoil))
     nbformat.write(notebook, tmp_path / "edited.ipynb")
     edited = catalog.find(str(tmp_path / "edited.ipynb"))
-    parts = build_batch(edited, {"data": str(path)}, "client", tmp_path / "out")
+    parts = build_batch(edited, Kernel(tmp_path), {"data": str(path)}, "client", tmp_path / "out")
     assert path.read_text().startswith("xxx")
     assert [part.record["input"]["rows_used"] for part in parts] == [2000, 2000]
 
