@@ -18,8 +18,8 @@ from adcore.publish import publish
 from adcore.report.build import Builder, building
 from adcore.report.catalog import Notebook
 from adcore.report.execute import NotebookError
-from adcore.report.export import write_csv
 from adcore.report.kernel import Kernel
+from adcore.report.spreadsheet import write_csv
 from adcore.tables import Reading, filters
 from adcore.tables.parts import MOST_PARTS, values_of
 

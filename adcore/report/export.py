@@ -3,21 +3,17 @@
 import json
 import math
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TextIO
-
-import pandas as pd
+from typing import Any
 
 import adcore
 from adcore.errors import InputError
 from adcore.report import FORMAT
+from adcore.report.spreadsheet import write_csv
 from adcore.results import Result
 from adcore.tables.locate import anchor
-
-_FORMULA = re.compile("(?:[\\s\v\x1c-\x1f\x85\xa0\u2000-\u200a\u202f\u3000]*[=+\\-@]|[\t\r])")
 
 
 def export(namespace: Mapping[str, Any], notebook: str, own: list[str], folder: str) -> None:
@@ -49,16 +45,3 @@ def export(namespace: Mapping[str, Any], notebook: str, own: list[str], folder: 
     Path(folder, "tables").mkdir()
     for name, table in result.tables.items():
         write_csv(table, Path(folder, "tables", f"{name}.csv"))
-
-
-def write_csv(table: pd.DataFrame, path: Path | TextIO) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    table = table.rename(columns=_as_text)
-    for name, column in table.select_dtypes(["object", "string", "category"]).items():
-        if column.astype("string").str.match(_FORMULA.pattern).any():
-            table[name] = column.astype(object).map(_as_text)
-    table.to_csv(path, index=False, encoding="utf-8", lineterminator="\r\n")
-
-
-def _as_text(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -1,5 +1,6 @@
 """`adcore score`: a saved model and new rows become a CSV file."""
 
+import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -10,8 +11,8 @@ from adcore import models
 from adcore.errors import InputError
 from adcore.parameters import model_of, validate
 from adcore.publish import publish
-from adcore.report.export import write_csv
 from adcore.report.overrides import from_flags
+from adcore.report.spreadsheet import write_csv
 from adcore.tables.locate import local_files
 
 STUDIES_WITH_MODELS = ("conversions", "text")
@@ -25,10 +26,12 @@ def write_scores(folder: Path, data: str, out: Path | None, flags: Sequence[str]
         raise InputError(f"{folder} holds a model of an unknown kind, {kind!r}. Upgrade adcore.")
     model = import_module(f"adcore.studies.{kind}").load(folder)
     scores = model.scores(data, **validate(model_of(model.scores), from_flags(flags)))
-    if out is None:
-        write_csv(scores, sys.stdout)
-        return
     with tempfile.TemporaryDirectory(prefix="adcore-") as built:
-        write_csv(scores, Path(built, out.name))
+        file = Path(built, out.name if out else "scores.csv")
+        write_csv(scores, file)
+        if out is None:
+            with file.open(encoding="utf-8", newline="") as rows:
+                shutil.copyfileobj(rows, sys.stdout)
+            return
         publish(Path(built), out.parent, local_files(data))
     print(f"Scored {len(scores):,} rows: {out}")

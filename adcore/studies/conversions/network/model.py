@@ -92,7 +92,7 @@ class Model:
         scores = pd.DataFrame({"row": rows.index + 1})
         for field, name in shown.items():
             taken = name in ("row", "pcvr", "still_converts")
-            scores[f"{name} (input)" if taken else name] = rows[field].to_numpy()
+            scores[f"{name} (input)" if taken else name] = rows[field].array
         scores["pcvr"] = rate
         if all(role.name in table.roles for role in times):
             now, age = self._ages(table, rows, as_of)
