@@ -30,8 +30,8 @@ class Kernel:
         """Launch the process unless it has been launched, and do not wait for it."""
         if self._manager is not None:
             return self._manager
-        from jupyter_client import AsyncKernelManager
         from jupyter_client.kernelspec import KernelSpecManager
+        from jupyter_client.manager import AsyncKernelManager
         from jupyter_core.utils import run_sync
 
         scratch = self._running.enter_context(tempfile.TemporaryDirectory(prefix="adcore-"))

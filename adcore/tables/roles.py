@@ -28,6 +28,9 @@ class Role:
     `numbers`, `categories` (labels) and `features` (either, by content) are any number of columns,
     which may have gaps and are never found by name. Unless `exclusive`, the last two may reuse
     the column of a label or a time. A `part` is the text by which `--by` splits the rows.
+
+    A role is not looked for where the role named by `unless` has a column. If none of its own
+    names is found, it is found by those of the role named by `stand_in`.
     """
 
     name: str
@@ -37,6 +40,8 @@ class Role:
     aliases: tuple[str, ...] = ()
     gaps: bool = False
     exclusive: bool = False
+    unless: str = ""
+    stand_in: str = ""
 
     @property
     def is_list(self) -> bool:
@@ -46,6 +51,7 @@ class Role:
     def ranks(self) -> Ranks:
         """The names that the role is found by, best first. Columns joined are finer than one."""
         ranks = [] if self.is_list else ranked(self.name, self.aliases)
+        ranks += ranked(self.stand_in, ()) if self.stand_in else []
         return sorted(filter(None, ranks), key=lambda names: " + " not in names[0])
 
 
@@ -73,10 +79,18 @@ class Request:
 
     def match(self, header: Sequence[str], source: str) -> dict[Role, list[int]]:
         """The positions in the header of each role that it fills."""
+        found = self._match([role for role in self.roles if not role.unless], header, source)
+        filled = {role.name for role in found}
+        wanted = [role for role in self.roles if role.unless not in filled]
+        return self._match(wanted, header, source) if any(r.unless for r in wanted) else found
+
+    def _match(
+        self, roles: list[Role], header: Sequence[str], source: str
+    ) -> dict[Role, list[int]]:
         found: dict[Role, list[int]] = {}
         taken: dict[int, Role] = {}
         # Named columns are claimed first, so that an alias cannot take one of them.
-        for role in sorted(self.roles, key=lambda role: not self._named(role)):
+        for role in sorted(roles, key=lambda role: not self._named(role)):
             if names := self._named(role):
                 positions = [position(name, role.name, header, source) for name in names]
             elif role.is_list or (self.given.get(role.name) == "" and not role.required):
@@ -92,7 +106,7 @@ class Request:
                 taken[place] = role
             if positions:
                 found[role] = positions
-        return {role: found[role] for role in self.roles if role in found}
+        return {role: found[role] for role in roles if role in found}
 
 
 def _may_share(role: Role, other: Role) -> bool:

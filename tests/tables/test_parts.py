@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from adcore import tables
+from adcore.studies import conversions
+from adcore.studies.conversions.network.features import open_log
 from adcore.tables import ads, filters, lines
 from adcore.tables.parts import values_of
 
@@ -89,3 +91,19 @@ def test_a_kept_file_is_parsed_once_until_it_changes(save, scans):
 def test_a_file_that_must_be_searched_is_still_parsed_once(save, scans):
     table = tables.load(save("time,x\n2026-03-01T10:00:00Z,1\nodd\n"), [ads.TIME], {})
     assert (scans, table.source.rejected.fetchall()) == (["ads.csv"], [("ads.csv", 3)])
+
+
+def test_a_layout_that_the_header_reveals_is_parsed_once(save, scans):
+    days = pd.date_range("2026-03-01", periods=20)
+    totals = "".join(
+        f"{day:%F},{lag},{9 - lag}\n"
+        for day in days
+        for lag in range(3)
+        if day + pd.Timedelta(days=lag) <= days[-1]
+    )
+    result = conversions.nowcast(save(f"date,lag,conversions\n{totals}"), window="3d", backtests=0)
+    assert "lag" in result.input.roles
+    log = save("clicked_at,converted_at,Campaign name\n2026-03-01,2026-03-02,a\n", "log.csv")
+    unset = dict.fromkeys(["ad", "numeric", "categorical", "sequences"])
+    assert open_log(log, unset).roles["ad"] == "Campaign name"
+    assert scans == ["ads.csv", "log.csv"]

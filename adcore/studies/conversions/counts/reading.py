@@ -32,6 +32,7 @@ ROLES = (
             *("conversion_lag_bucket", "segments.conversion_lag_bucket"),
         ),
         gaps=True,
+        unless="converted_at",
     ),
     Role(
         "conversions",
@@ -40,20 +41,23 @@ ROLES = (
         required=False,
         aliases=("metrics.conversions",),
         gaps=True,
+        unless="converted_at",
     ),
-    replace(ads.CLICKS, description="for totals: the day's clicks", required=False, gaps=True),
+    replace(
+        ads.CLICKS,
+        description="for totals: the day's clicks",
+        required=False,
+        gaps=True,
+        unless="converted_at",
+    ),
 )
-FOR_TOTALS = ("lag", "conversions", "clicks")
 
 
 def load(data: Any, columns: dict[str, Any], **reading: Unpack[tables.Reading]) -> Table:
-    """A log has converted_at. Only without it are the roles of totals looked for."""
-    if not columns["lag"]:
-        table = tables.load(data, ROLES, columns | dict.fromkeys(FOR_TOTALS, ""), **reading)
-        if "converted_at" in table.roles:
-            return table
-    table = tables.load(data, ROLES, columns | {"converted_at": ""}, **reading)
-    if "lag" not in table.roles or "conversions" not in table.roles:
+    """A log has converted_at. To name a lag is to say that the rows are totals."""
+    given = columns | {"converted_at": ""} if columns["lag"] else columns
+    table = tables.load(data, ROLES, given, **reading)
+    if "converted_at" not in table.roles and not {"lag", "conversions"} <= table.roles.keys():
         raise InputError(
             f"{table.name} has no column for converted_at ({clicks.CONVERTED_AT.description}). "
             "Name it with converted_at=COLUMN. For totals by click day, name lag=COLUMN and "

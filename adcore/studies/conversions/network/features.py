@@ -27,12 +27,9 @@ def open_log(data: Any, columns: Columns, **reading: Unpack[tables.Reading]) -> 
     named = sum(len(columns[role.name] or ()) for role in FEATURES if role.is_list)
     if named > MOST_FEATURES:
         raise InputError(f"{named:,} features were named. The limit is {MOST_FEATURES}.")
-    table = tables.load(data, ROLES, columns, **reading)
-    if named or "ad" in table.roles or columns["ad"] is not None:
-        return table
     # With nothing else to learn from, a campaign stands in for the ad.
-    by_campaign = replace(AD, aliases=("campaign", "campaign_id", "campaign_name"))
-    return tables.load(data, [by_campaign if r is AD else r for r in ROLES], columns, **reading)
+    ad = AD if named else replace(AD, stand_in="campaign")
+    return tables.load(data, [ad if role is AD else role for role in ROLES], columns, **reading)
 
 
 def fields(columns: Columns, *roles: Role) -> dict[str, str]:
