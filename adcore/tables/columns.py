@@ -9,6 +9,7 @@ import narwhals as nw
 
 from adcore.tables import numbers, times
 from adcore.tables.clock import Clock
+from adcore.tables.engine import literal
 from adcore.tables.filters import Condition, conditions
 from adcore.tables.origin import Column, Origin
 from adcore.tables.roles import Request, Role
@@ -68,6 +69,7 @@ class Typing:
         clocks = {}
         for role, columns in self.matched.items():
             if role.kind == "time":
+                columns = columns if columns[1:] else [self._without_placeholder(columns[0])]
                 parsed = times.parse(columns, role.gaps, self.origin, self.reading, self.decimal)
                 self.fields[role.name], clocks[columns[0].name] = parsed
             else:
@@ -128,7 +130,14 @@ class Typing:
         return list(map(self._feature if role.kind == "features" else self._number, columns))
 
     def _number(self, column: Column) -> str:
-        return numbers.read(column, self.decimal, self.origin.name)
+        return numbers.read(self._without_placeholder(column), self.decimal, self.origin.name)
+
+    def _without_placeholder(self, column: Column) -> Column:
+        """Where most rows say NA, or the like, this spares them every attempt to read it."""
+        sample = self.origin.sample(column) if self.origin.separator else []
+        words = set(numbers.MISSING) - {"", "nan"}  # these two are read at no cost
+        word = next((text for text in sample if text.lower() in words), None)
+        return replace(column, sql=f"nullif({column.sql}, {literal(word)})") if word else column
 
     def _feature(self, column: Column) -> str:
         if column.is_number or numbers.mostly_numbers(self._samples.get(column, []), self.decimal):

@@ -98,16 +98,19 @@ def parse(
     sql = f"if({raw} is null, null, coalesce({quick}, if({present(raw)}, {general}, null)))"
     if not zoned:
         return sql, Clock("calendar")
-    shift = _shift(raw, origin)
+    shift = _shift(raw, sample[0], origin)
     return sql, Clock("calendar", zone=timezone(timedelta(seconds=shift)), shift=shift)
 
 
-def _shift(raw: str, origin: Origin) -> int:
+def _shift(raw: str, example: str, origin: Origin) -> int:
     """With summer time's offset, no local midnight falls on the day before.
 
     Rows outside the scope may be another client's, in another country.
     """
-    ends = f"lower(right(trim({raw}), 6)) as ending, {origin.scope} as own"
+    ending = f"lower(right(trim({raw}), 6))"
+    if usual := re.search(r"(Z| UTC|[-+]\d\d:\d\d)$", example):
+        ending = f"if(suffix({raw}, '{usual[0]}'), '{usual[0].lower()}', {ending})"
+    ends = f"{ending} as ending, {origin.scope} as own"
     found = origin.rows().filter(f"contains({raw}, ':')").select(ends).distinct()
     most = f"max({_offset('ending')})"
     return found.aggregate(f"coalesce({most} filter (own), {most}, 0)").fetchall()[0][0]

@@ -14,7 +14,8 @@ MISSING = (
     *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"),
 )
 FLAGS = {"true": 1, "yes": 1, "false": 0, "no": 0}
-ORNAMENTS = "[A-Z]{1,2}[$]|USD|EUR|GBP|CHF|JPY|KRW|CAD|AUD|[$€£¥￥₩₹円원% \u00a0\u202f]"
+_SYMBOL = "[$€£¥￥₩₹円원% \u00a0\u202f]"
+ORNAMENTS = f"[A-Z]{{1,2}}[$]|USD|EUR|GBP|CHF|JPY|KRW|CAD|AUD|{_SYMBOL}"
 # As a Japanese or Korean keyboard types them, and the true minus sign.
 _WIDE, _NARROW = "０１２３４５６７８９，．％－−", "0123456789,.%--"  # noqa: RUF001
 _NARROWED = str.maketrans(_WIDE, _NARROW)
@@ -91,7 +92,12 @@ def _parse(text: str, decimal: str, column: str, source: str) -> str:
     """SQL for the number in a text expression. Text that is no number stops the query."""
     narrow = f"translate({text}, '{_WIDE}', '{_NARROW}')"
     bare = f"regexp_replace({narrow}, {literal(ORNAMENTS)}, '', 'g')"
-    ungrouped = f"regexp_replace({bare}, {literal(f'[^-+0-9eE{decimal}]')}, '', 'g')"
+
+    def value(digits: str, written: str) -> str:
+        ungrouped = f"regexp_replace({digits}, {literal(f'[^-+0-9eE{decimal}]+')}, '', 'g')"
+        return f"replace({ungrouped}, ',', '.')::double / if(contains({written}, '%'), 100, 1)"
+
+    usual = literal(f"{_SYMBOL}*{_pattern(decimal)}{_SYMBOL}*")
     word = f"lower(trim({text}))"
     flags = " ".join(f"when {word} = {literal(flag)} then {x}" for flag, x in FLAGS.items())
     fault = refuse(
@@ -100,15 +106,17 @@ def _parse(text: str, decimal: str, column: str, source: str) -> str:
         text,
         "'. Correct or empty that cell, name another column, or set decimal to the file's mark.",
     )
-    # The plain cast settles nearly every value; the patterns run only on the rest.
+    # The plain cast settles nearly every value; the patterns run only on the rest, cheapest first.
     plain = text if decimal == "." else f"replace(replace({text}, '.', 'x'), ',', '.')"
     # Outside a case, DuckDB would compute their shared parts for every row.
     return f"""coalesce(
         try_cast({plain} as double),
         case
-            when {text} is null or {word} in ({", ".join(map(literal, MISSING))}) then null
+            when {text} is null then null
+            when regexp_full_match({text}, {usual}) then {value(text, text)}
+            when {word} in ({", ".join(map(literal, MISSING))}) then null
             {flags}
             when regexp_full_match({bare}, {literal(_pattern(decimal))})
-                then replace({ungrouped}, ',', '.')::double / if(contains({narrow}, '%'), 100, 1)
+                then {value(bare, narrow)}
             else {fault}
         end)"""

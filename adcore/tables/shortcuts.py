@@ -3,16 +3,21 @@
 The patterns in `dates` read every spelling, but take twenty times as long.
 """
 
+import re
 from datetime import datetime
 
 from adcore.tables.engine import literal
 
 _ISO_DAY, _ISO_TIME = r"\d{4}-\d\d-\d\d", r"[ T]\d\d:\d\d(:\d\d(\.\d+)?)?"
-_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y.%m.%d.", "%b %d, %Y", "%d %b %Y")
+_DAYS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y.%m.%d.", "%Y. %m. %d."),
+    *("%Y年%m月%d日", "%Y년 %m월 %d일"),
+    *("%b %d, %Y", "%B %d, %Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y"),
+)
 _DAYS_BY_ORDER = {
     None: ("%d.%m.%Y",),
-    True: ("%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y"),
-    False: ("%m/%d/%Y", "%m-%d-%Y"),
+    True: ("%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y", "%d.%m.%y", "%d/%m/%y"),
+    False: ("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"),
 }
 _TIMES = ("", " %H:%M", " %H:%M:%S", "T%H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 
@@ -36,6 +41,8 @@ def like(raw: str, example: str, day_first: bool | None) -> str:
 
 
 def _is_spelt(text: str, shape: str) -> bool:
+    if not set(re.sub("%.", "", shape)) <= set(text):  # compiling a shape takes a millisecond
+        return False
     try:
         return bool(datetime.strptime(text, shape))
     except ValueError:

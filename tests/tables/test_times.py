@@ -29,6 +29,31 @@ def test_spellings(save, text):
     assert times([text]) == times(save(f'time,x\n"{text}",1\n')) == [EVENING]
 
 
+@pytest.mark.parametrize(
+    "day",
+    [
+        "%Y年%m月%d日",
+        "%Y년 %m월 %d일",
+        "%Y. %m. %d.",
+        "%B %d, %Y",
+        "%d-%b-%y",
+        "%m/%d/%y",
+        "%d.%m.%y",
+    ],
+)
+def test_a_quickly_read_spelling_may_be_followed_by_others(save, day):
+    moments = list(pd.date_range("2025-12-13", periods=60, freq="611min"))
+    texts = [moment.strftime(f"{day} %H:%M") for moment in moments]
+    texts += [EVENING.strftime(day.replace("%y", "%Y") + " %H:%M"), EVENING.isoformat()]
+    path = save("time,later\n" + "".join(f'"{text}",NA\n' for text in texts))
+    assert times(path) == [*moments, EVENING, EVENING]
+
+
+def test_a_placeholder_hides_no_time_and_no_other_placeholder(save):
+    path = save("time,later\n2026-03-01,NA\n2026-03-01,2026-03-21 18:30\n2026-03-01,\\N\n")
+    assert times(path, field="later") == [pd.NaT, EVENING, pd.NaT]
+
+
 @given(st.datetimes(pd.Timestamp("1971-01-01"), pd.Timestamp("2099-01-01")))
 def test_times_come_back_to_the_microsecond(moment):
     assert times([moment]) == times([moment.isoformat()]) == [moment]
