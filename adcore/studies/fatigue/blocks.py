@@ -9,7 +9,7 @@ from typing import Any
 import narwhals as nw
 import pandas as pd
 
-from adcore.studies.fatigue.log import CHAIN, Log
+from adcore.studies.fatigue.log import CHAIN, Log, distinct
 
 PERIODS = 40
 LONGEST = 30_000
@@ -68,7 +68,7 @@ def _numbered(rows: nw.LazyFrame[Any], label: str, name: str) -> nw.LazyFrame[An
     The order is that of text, so ties fall alike whether ids come as numbers or from a CSV file.
     """
     number = nw.col(label).cast(nw.String).rank("dense") - 1
-    return rows.select(label).unique().with_columns(number.cast(nw.Int32).alias(name))
+    return distinct(rows, label).with_columns(number.cast(nw.Int32).alias(name))
 
 
 def _period(log: Log, time: nw.Expr = _TIME) -> nw.Expr:

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from adcore.studies.fatigue.chains import Chains
-from adcore.studies.fatigue.log import CHAIN, Log, by_label, count_campaigns
+from adcore.studies.fatigue.log import CHAIN, Log, by_label, count_campaigns, distinct
 from adcore.tables.table import MOST_LISTED
 
 COPY = "a copy of another row"
@@ -64,7 +64,7 @@ def set_aside(log: Log, company: Company) -> Log:
     pctr = {"pctr": nw.col("pctr").mean()} if "pctr" in log.intake.roles else {}
     alike = log.rows.group_by(ALIKE).agg(seen=nw.len(), **pctr)
     seen, fold = nw.col("seen"), nw.col("fold")
-    whole = int(np.gcd.reduce(log.collect(alike.select("seen").unique())["seen"]))
+    whole = int(np.gcd.reduce(log.collect(distinct(alike, "seen"))["seen"]))
     if whole > 1:
         alike = alike.with_columns(kept=seen / whole)
     elif company.copies > 2 * company.real:
