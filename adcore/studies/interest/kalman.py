@@ -1,10 +1,14 @@
 """A Kalman filter and smoother for levels with velocities, over many series and many models."""
 
+import math
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 UPDATES = ("pull", "precision", "reading", "noise_share", "sampling", "surprise", "jump")
+SIDE_BY_SIDE = 32
+CACHE_LINE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +58,13 @@ class Filtered:
     likelihood: np.ndarray
     means: np.ndarray
     covariances: np.ndarray
-    updates: dict[str, np.ndarray]
+    stacked_updates: np.ndarray
     scores: np.ndarray
     information: np.ndarray
+
+    @property
+    def updates(self) -> dict[str, np.ndarray]:
+        return dict(zip(UPDATES, self.stacked_updates, strict=True))
 
     def read(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and variance of `rows @ state`, given the readings so far."""
@@ -99,18 +107,36 @@ def _plain(values: np.ndarray | float, shape: tuple[int, ...] | None = None) -> 
     return copy
 
 
-def run(models: Models, readings: Readings, *, keep: bool = True, smooth: bool = False) -> Filtered:
+def _aligned(*shape: int) -> np.ndarray:
+    """Room for runs side by side. A vector that straddles two cache lines is loaded twice."""
+    if shape[-1] < CACHE_LINE:
+        return np.zeros(shape)
+    room = np.zeros(math.prod(shape) + CACHE_LINE)
+    skip = -room.ctypes.data // room.itemsize % CACHE_LINE
+    return room[skip : skip - CACHE_LINE].reshape(shape)
+
+
+def _width(runs: int, threads: int) -> int:
+    """How many runs go side by side. Beyond a few, padding to whole vectors is faster."""
+    if runs <= CACHE_LINE // 2:
+        return max(runs, 1)
+    return min(math.ceil(runs / threads / CACHE_LINE) * CACHE_LINE, SIDE_BY_SIDE)
+
+
+def run(
+    models: Models, readings: Readings, *, keep: bool = True, smooth: bool = False, threads: int = 1
+) -> Filtered:
     """Filter each series under each model. Without `keep`, only the likelihood is stored."""
     from adcore.studies.interest import kernel
 
     (count, n), shape = models.start.shape, readings.values.shape
-    runs = (count, *shape[:2])
-    kept, traced = (runs if wanted else (0, 0, 0) for wanted in (keep, smooth))
-    likelihood, means, covariances = np.empty(runs), np.empty((*kept, n)), np.empty((*kept, n, n))
-    gains, updates = np.empty((*traced, shape[2], n)), np.zeros((len(UPDATES), *traced, shape[2]))
+    runs, width = (count, *shape[:2]), _width(count * shape[0], threads)
+    kept, traced = runs if keep else (0, 0, 0), runs if smooth else (0, 0, 0)
+    likelihood, means, covariances = np.zeros(runs), np.empty((*kept, n)), np.empty((*kept, n, n))
+    gains, updates = np.zeros((*traced, shape[2], n)), np.zeros((len(UPDATES), *traced, shape[2]))
     persistence, design = _plain(models.persistence), _plain(readings.design)
-    regressors, work = _plain(readings.regressors), np.zeros((3, n))
-    kernel.forward(
+    regressors = _plain(readings.regressors)
+    given = (
         _plain(models.start),
         _plain(models.start_covariance),
         persistence,
@@ -126,18 +152,24 @@ def run(models: Models, readings: Readings, *, keep: bool = True, smooth: bool =
         _plain(readings.offset, readings.trials.shape),
         regressors,
         _plain(readings.weights, shape[2:]),
-        work,
-        np.empty((n, n)),
-        likelihood,
-        means,
-        covariances,
-        gains,
-        updates,
     )
+
+    def forward(share: int) -> None:
+        work = _aligned(2, n, n, width), _aligned(5, n, width), np.empty((5, width))
+        places = np.empty((2, width), np.int64)
+        kernel.forward(
+            *given, *work, places, likelihood, means, covariances, gains, updates, share, threads
+        )
+
+    if threads == 1:
+        forward(0)
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(forward, range(threads)))
     scores, information = np.zeros((*traced, n)), np.zeros((*traced, n, n))
     if smooth:
+        work = np.zeros((2, n))
         kernel.backward(
             persistence, models.pairs, design, regressors, gains, updates, work, scores, information
         )
-    named = dict(zip(UPDATES, updates, strict=True))
-    return Filtered(likelihood, means, covariances, named, scores, information)
+    return Filtered(likelihood, means, covariances, updates, scores, information)

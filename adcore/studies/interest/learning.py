@@ -6,7 +6,6 @@ then give intervals that are too narrow, so the filter is averaged over them.
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +24,7 @@ PROPOSALS, MOST_DRAWS, FEWEST_DRAWS = 256, 64, 8
 WORK_PER_THREAD = 2e7
 STEP = 1e-4
 REACH = 6.0
+Sample = list[tuple[np.ndarray, kalman.Readings]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ def _work(market: Market, ads: np.ndarray, steps: np.ndarray) -> float:
     return len(steps) * (rows + 3) * (market.states(ads) ** 2 + 400)
 
 
-def _sample(market: Market, rng: np.random.Generator) -> list[tuple[np.ndarray, kalman.Readings]]:
+def _sample(market: Market, rng: np.random.Generator) -> Sample:
     """The readings to learn from: all of them, or random audiences and blocks if they are many."""
     active = np.flatnonzero(market.served.any(axis=(0, 2)))
     steps = np.arange(max(0, active[-1] + 1 - MOST_STEPS), active[-1] + 1)
@@ -60,47 +60,53 @@ def _sample(market: Market, rng: np.random.Generator) -> list[tuple[np.ndarray, 
     return sample
 
 
-def learn(dynamics: Dynamics, seed: int) -> Posterior:
-    """Find the mode, propose around it, and weight the proposals by how well they fit."""
+class _Likelihood:
+    """Of a sample, as terms by audience and period, each less its value at the prior's centre."""
+
+    def __init__(self, dynamics: Dynamics, sample: Sample) -> None:
+        self.dynamics, self.sample = dynamics, sample
+        self.work = [
+            len(part.values) * _work(dynamics.market, ads, np.arange(part.values.shape[1]))
+            for ads, part in sample
+        ]
+        self.baseline = self._terms(np.zeros((1, dynamics.dimensions)))
+        self._known: dict[bytes, tuple[float, np.ndarray]] = {}
+
+    def _terms(self, points: np.ndarray) -> np.ndarray:
+        points, terms = points.clip(-REACH, REACH), []
+        for (ads, part), work in zip(self.sample, self.work, strict=True):
+            threads = min(max(int(len(points) * work / WORK_PER_THREAD), 1), os.cpu_count() or 1)
+            run = kalman.run(self.dynamics.models(points, ads), part, keep=False, threads=threads)
+            terms.append(run.likelihood.reshape(len(points), -1))
+        return np.hstack(terms)
+
+    def log_posterior(self, points: np.ndarray) -> np.ndarray:
+        return (self._terms(points) - self.baseline).sum(axis=1) - (points**2).sum(axis=1) / 2
+
+    def with_scores(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        """The log likelihood, and each term's slopes. A search ends and resumes at one point."""
+        if (key := point.tobytes()) not in self._known:
+            terms = self._terms(point + STEP * np.eye(len(point) + 1, len(point), -1))
+            self._known = {key: (np.sum(terms[0] - self.baseline), (terms[1:] - terms[0]) / STEP)}
+        return self._known[key]
+
+
+def _find_mode(likelihood: _Likelihood) -> tuple[np.ndarray, np.ndarray]:
+    """The posterior's mode, and a root of the covariance there."""
     from scipy.optimize import minimize
 
-    market, size, rng = dynamics.market, dynamics.dimensions, np.random.default_rng(seed)
-    sample = _sample(market, rng)
-
-    cost = sum(
-        len(part.values) * _work(market, ads, np.arange(part.values.shape[1]))
-        for ads, part in sample
-    )
-
-    def likelihoods(points: np.ndarray) -> np.ndarray:
-        """By point, and by audience and period."""
-        threads = min(int(len(points) * cost / WORK_PER_THREAD), len(points), os.cpu_count() or 1)
-        if threads < 2:
-            return in_turn(points)
-        with ThreadPoolExecutor(threads) as pool:
-            return np.vstack(list(pool.map(in_turn, np.array_split(points, threads))))
-
-    def in_turn(points: np.ndarray) -> np.ndarray:
-        points = points.clip(-REACH, REACH)
-        runs = (kalman.run(dynamics.models(points, ads), part, keep=False) for ads, part in sample)
-        return np.hstack([run.likelihood.reshape(len(points), -1) for run in runs])
-
-    def slopes(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        terms = likelihoods(point + STEP * np.eye(size + 1, size, -1))
-        return terms[0], (terms[1:] - terms[0]) / STEP
-
     def shape_at(point: np.ndarray) -> np.ndarray:
-        """A root of the covariance, with the scores' outer product for the information."""
-        scores = slopes(point)[1]
-        return np.linalg.inv(np.linalg.cholesky(scores @ scores.T + np.eye(size))).T
+        """The scores' outer product stands for the information."""
+        scores = likelihood.with_scores(point)[1]
+        return np.linalg.inv(np.linalg.cholesky(scores @ scores.T + np.eye(len(point)))).T
 
     def loss(move: np.ndarray, origin: np.ndarray, root: np.ndarray) -> tuple[float, np.ndarray]:
         point = origin + root @ move
-        terms, scores = slopes(point)
-        return point @ point / 2 - np.sum(terms - baseline), root.T @ (point - scores.sum(axis=1))
+        height, scores = likelihood.with_scores(point)
+        return point @ point / 2 - height, root.T @ (point - scores.sum(axis=1))
 
-    mode = np.zeros(size)
-    baseline, root = likelihoods(mode[None])[0], shape_at(mode)
+    mode = np.zeros(likelihood.dynamics.dimensions)
+    root = shape_at(mode)
     # The search runs in units of the posterior's spread, which are renewed as it goes.
     for _ in range(4):
         options = {"maxfun": 10, "maxiter": 8, "gtol": 0.1, "ftol": 0}
@@ -109,11 +115,15 @@ def learn(dynamics: Dynamics, seed: int) -> Posterior:
         root = shape_at(mode)
         if found.success:
             break
+    return mode, root
 
-    def log_posterior(points: np.ndarray) -> np.ndarray:
-        return (likelihoods(points) - baseline).sum(axis=1) - (points**2).sum(axis=1) / 2
 
-    points, weights = _weighted_draws(log_posterior, mode, root, rng)
+def learn(dynamics: Dynamics, seed: int) -> Posterior:
+    """Find the mode, propose around it, and weight the proposals by how well they fit."""
+    market, rng = dynamics.market, np.random.default_rng(seed)
+    likelihood = _Likelihood(dynamics, _sample(market, rng))
+    mode, root = _find_mode(likelihood)
+    points, weights = _weighted_draws(likelihood.log_posterior, mode, root, rng)
     spread = points[_resample(weights, len(points))]
     everything = np.arange(market.served.shape[1])
     work = len(market.served) * sum(_work(market, ads, everything) for ads in market.blocks)

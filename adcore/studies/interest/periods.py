@@ -80,7 +80,8 @@ class Grid:
 def choose_grid(table: Table, period: float | str | None) -> Grid:
     """Unless a period is given, rows that are evenly spaced keep their spacing."""
     time, clock = nw.col("time"), table.clock
-    earliest = table.used.select("time").unique().sort("time").head(MOST_PERIODS + 1)
+    # Narwhals writes `unique` as a window, which takes three times as long as grouping.
+    earliest = table.used.group_by("time").agg(nw.len()).sort("time").head(MOST_PERIODS + 1)
     times = collect(earliest, table.name)["time"].to_numpy()
     if not len(times):
         return Grid(clock, 0.0, 1.0)

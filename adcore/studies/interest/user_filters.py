@@ -103,7 +103,7 @@ def _match_moments(
             variance += loadings[ad, a] * spread[a]
 
         # The nodes follow the posterior, which many impressions can put far from the prior.
-        reading, sampling, laplace = linearise(mean, variance, clicks[i], shown[i])
+        reading, sampling, laplace = linearise(mean, variance, clicks[i], shown[i], mean)
         gain = variance / (variance + sampling)
         centre, width = gain * (reading - mean), math.sqrt(gain * sampling)
         mass = shift = square = rate = 0.0

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import brentq
 from scipy.special import expit
 from scipy.stats import norm
 from statsmodels.tsa.statespace.kalman_smoother import KalmanSmoother
@@ -76,6 +77,46 @@ def test_series_do_not_leak_into_each_other():
     np.testing.assert_array_equal(together.scores[:, 2:], alone.scores)
 
 
+def counted(count, series):
+    """Models with jumps and twins, and binomial readings that are missing in different places."""
+    rng, (one, readings) = np.random.default_rng(5), problem(15, 5, 4, 2, series)
+    models = kalman.Models(
+        one.pairs,
+        0.1 * rng.normal(size=(count, 10)),
+        0.1 * one.start_covariance.repeat(count, axis=0),
+        one.persistence ** rng.uniform(1, 2, (count, 1)),
+        one.shocks * rng.uniform(0.1, 1, (count, 1, 1)),
+        jump_rate=rng.uniform(0.01, 0.1, count),
+        twin=2,
+    )
+    trials = np.full(readings.values.shape, 500.0)
+    clicks = np.round(trials * expit(readings.values - 2))
+    return models, replace(readings, design=np.eye(4, 10), values=clicks, noise=0.01, trials=trials)
+
+
+def test_runs_side_by_side_equal_each_alone():
+    models, readings = counted(7, 11)
+    together = kalman.run(models, readings, smooth=True)
+    assert (together.updates["jump"] > 0.5).any()
+    for m, s in [(0, 0), (3, 4), (4, 4), (6, 10)]:
+        stacked = ("start", "start_covariance", "persistence", "shocks", "jump_rate")
+        model = replace(models, **{name: getattr(models, name)[[m]] for name in stacked})
+        by_series = ("values", "trials", "regressors")
+        series = replace(readings, **{name: getattr(readings, name)[[s]] for name in by_series})
+        alone = kalman.run(model, series, smooth=True)
+        for name in ("likelihood", "means", "covariances", "scores", "information"):
+            own, among = getattr(alone, name)[0, 0], getattr(together, name)[m, s]
+            np.testing.assert_allclose(among, own, rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize(("count", "series"), [(1, 3), (13, 1), (7, 11)])
+@pytest.mark.parametrize("threads", [2, 5])
+def test_threads_change_no_digit(count, series, threads):
+    one, many = (kalman.run(*counted(count, series), threads=n) for n in (1, threads))
+    np.testing.assert_array_equal(many.likelihood, one.likelihood)
+    np.testing.assert_array_equal(many.covariances, one.covariances)
+
+
 def test_covariances_stay_positive_definite_over_100000_steps():
     models, readings = problem(100_000, seed=2)
     readings.values[:, 20_000:60_000] = np.nan
@@ -114,14 +155,26 @@ def test_known_constants_give_errors_of_the_stated_variance():
 @pytest.mark.parametrize(("clicks", "trials"), [(0, 1000), (20, 1000), (1, 1), (9e8, 1e9)])
 @pytest.mark.parametrize(("mean", "variance"), [(-4.0, 0.1), (-9.0, 4.0)])
 def test_linearising_finds_the_posterior_mode(mean, variance, clicks, trials):
-    reading, sampling, _ = kernel.linearise(mean, variance, float(clicks), float(trials))
+    reading, sampling, _ = kernel.linearise(mean, variance, float(clicks), float(trials), mean)
     mode = mean + variance / (variance + sampling) * (reading - mean)
     slope = clicks - trials * expit(mode) - (mode - mean) / variance
     assert abs(slope) * variance * sampling / (variance + sampling) < 1e-6
 
 
+@pytest.mark.parametrize(("clicks", "trials"), [(0.0, 3.0), (25.0, 1e3), (6e5, 1e6)])
+def test_linearising_gives_laplaces_evidence_from_any_guess(clicks, trials):
+    mode = brentq(lambda x: clicks - trials * expit(x) - (x + 3) / 0.2, -9, 9, xtol=1e-14)
+    weight = trials * expit(mode) * expit(-mode)
+    evidence = clicks * mode - trials * np.logaddexp(0, mode)
+    evidence -= ((mode + 3) ** 2 / 0.2 + np.log1p(0.2 * weight)) / 2
+    for away in (-6, -0.9, -0.0049, 0, 0.0049, 0.3, 6):
+        found = kernel.linearise(-3.0, 0.2, clicks, trials, mode + away)
+        assert found[1] == pytest.approx(1 / weight, rel=1e-7)
+        assert found[2] == pytest.approx(evidence, rel=0, abs=1e-7)
+
+
 def test_the_evidence_is_close_to_the_integral():
     grid = np.linspace(-8, 0, 4001)
     integrand = norm.pdf(grid, -4, 0.5) * expit(grid) ** 25 * expit(-grid) ** 975
-    evidence = kernel.linearise(-4.0, 0.25, 25.0, 1000.0)[2]
+    evidence = kernel.linearise(-4.0, 0.25, 25.0, 1000.0, -4.0)[2]
     assert evidence == pytest.approx(np.log(np.trapezoid(integrand, grid)), abs=0.01)

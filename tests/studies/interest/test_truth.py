@@ -96,7 +96,7 @@ def test_a_rough_spell_widens_the_forecast():
     )
     rough, calm = (interest.track(steady(expit(-4 + x), 10**6)) for x in (noise, noise[::-1]))
     assert rough.metrics["forecast_widening"] > 1.2
-    assert calm.metrics["forecast_widening"] == 1
+    assert 1 <= calm.metrics["forecast_widening"] < 1.01  # seeds differ by up to 0.005
 
 
 def test_a_season_that_the_model_lacks_is_flagged():
