@@ -30,7 +30,7 @@ def _colour(model: str, method: str) -> str:
 
 def _unprefixed(terms: Any) -> str:
     """The method of the models that have no prefix."""
-    return "recommended" if terms.chosen.startswith(ARTICLES) else terms.method
+    return "recommended" if terms.compare else terms.method
 
 
 @contextmanager

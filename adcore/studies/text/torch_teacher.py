@@ -1,6 +1,7 @@
 """A pretrained encoder with a linear head, fine-tuned on a task."""
 
 import copy
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -44,7 +45,7 @@ class Teacher(torch.nn.Module):
     def megabytes(self) -> float:
         return sum(weights.nbytes for weights in self.parameters()) / 1e6
 
-    @property
+    @functools.cached_property  # the token vectors are frozen
     def vocabulary(self) -> Vocabulary:
         vectors = self.encoder.get_input_embeddings().weight.detach().cpu().numpy()
         return Vocabulary.of(self.tokenizer.backend_tokenizer, vectors)

@@ -151,5 +151,5 @@ def distil(
         parts=exploration.parts(parts, held_out),
         model=model,
         teachers=tuple(staff),
-        terms=Terms(level, method, chosen),
+        terms=Terms(level, method, compare, chosen),
     )

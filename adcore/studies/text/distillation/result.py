@@ -21,6 +21,7 @@ class Terms:
 
     level: float
     method: str
+    compare: bool
     chosen: str
 
 

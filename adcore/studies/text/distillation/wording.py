@@ -14,7 +14,7 @@ class Wording:
     def __init__(self, result: DistillationResult) -> None:
         self.result, self.metrics, self.terms = result, result.metrics, result.terms
         self.rows = result.evaluation.set_index("model")
-        self.prefix = ARTICLES * self.terms.chosen.startswith(ARTICLES)
+        self.prefix = ARTICLES * (self.terms.compare and self.terms.method == "article")
         teachers = self.rows[self.rows.index.str.startswith(f"{self.prefix}teacher")]
         self.teacher = teachers.loc[teachers["auc"].idxmax()]
         self.best = "best " * (len(teachers) > 1)

@@ -82,7 +82,7 @@ def train(
     columns = {"text": text, "clicks": clicks, "impressions": impressions, "test": test}
     found = corpus.read(data, columns | {"time": time, "category": category}, **reading)
     offered, parts = given_texts(candidates), split(found, given_texts(unlabelled), seed)
-    terms = Terms(level, method, found.randomised, checks.is_by_time(parts))
+    terms = Terms(level, method, compare, found.randomised, checks.is_by_time(parts))
     if (size := checks.size(found, parts)).status == "fail":
         return _result(found, parts, terms, offered, checks=(size, checks.design(found)))
 
@@ -105,9 +105,12 @@ def train(
     # may be bolder already, so it is never stretched past what the clicks that it learnt from show.
     student, everything = trial.finish(), parts.parts.everything
     factor = float(np.clip(calibrate(parts.held_out, scores[:, None])[0], *SCALES))
-    most = max(calibrate(everything, student.outputs(everything.texts))[0], SCALES[0])
-    student, texts = student.rescaled(min(factor, most), np.zeros(1)), everything.texts
-    student = replace(student, bias=student.bias - student.outputs(texts).mean(axis=0))
+    texts = everything.texts
+    outputs = student.outputs(texts)
+    scale = min(factor, max(calibrate(everything, outputs)[0], SCALES[0]))
+    student = replace(student, bias=student.bias - outputs.mean(axis=0)).rescaled(
+        scale, np.zeros(1)
+    )
     known = np.concatenate([texts, parts.parts.unlabelled, parts.parts.later_unlabelled])
     caution = "" if signal.status == "pass" else f"a guess: {checks.NO_EVIDENCE}"
     column = str(found.intake.roles["text"])

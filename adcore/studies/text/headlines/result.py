@@ -22,6 +22,7 @@ class Terms:
 
     level: float
     method: str
+    compare: bool
     randomised: bool
     by_time: bool
     chosen: str = ""
