@@ -18,7 +18,7 @@ import pandas as pd
 from benchmarks import harness
 
 # The scripts with a target on time, which need an idle machine.
-SPEED = {"speed", "interest.users", "reports.overhead", "reports.interfaces"}
+SPEED = {"speed", "interest.users", "reports.overhead", "reports.interfaces", "reports.spellings"}
 
 
 def scripts(folder: Path = Path(__file__).parent) -> list[str]:

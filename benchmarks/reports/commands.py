@@ -8,7 +8,12 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import nbformat
+
 from adcore.report import catalog
+from benchmarks import harness
+
+PLAIN = "import pandas as pd\npd.Series([1, 2, 3]).plot();"
 
 
 class Cost(NamedTuple):
@@ -42,6 +47,22 @@ def report(name: str, out: Path, *flags: object, **options: Any) -> Cost:
 def papermill(notebook: Path, folder: Path, *flags: object) -> Cost:
     kernel = "-k", "python3", "-l", "python"
     return run("-m", "papermill", *kernel, notebook, folder / "out.ipynb", *flags, cwd=folder)
+
+
+def by_hand(folder: Path, node: nbformat.NotebookNode, *flags: str) -> float:
+    """One run of papermill and then of nbconvert: the median of three."""
+    nbformat.write(node, folder / "in.ipynb")
+
+    def both() -> None:
+        papermill(folder / "in.ipynb", folder, *flags)
+        run("-m", "nbconvert", "--to", "html", folder / "out.ipynb")
+
+    return harness.seconds(both, 3)
+
+
+def plain_notebook(folder: Path) -> float:
+    """The overhead that any report has: a notebook that imports pandas and draws one plot."""
+    return by_hand(folder, nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(PLAIN)]))
 
 
 def named_notebooks() -> list[str]:

@@ -33,8 +33,14 @@ RUNS = [
     ("large", "adcore run", "Parquet"),
     ("large", "papermill", "Parquet"),
 ]
-# Training outweighs the rest. `lessons` runs these three under papermill.
-RUNS_WITH_NETWORKS = [("small", "adcore run", "CSV"), ("large", "Python", "Parquet")]
+# Training outweighs the rest, so these meet each interface and each format once or twice.
+RUNS_WITH_NETWORKS = [
+    ("small", "Python", "frame"),
+    ("small", "adcore run", "CSV"),
+    ("small", "papermill", "Parquet"),
+    ("large", "Python", "Parquet"),
+    ("large", "adcore run", "CSV"),
+]
 COLD = ("lift", "alerts", "interest")  # the last two compile with numba
 CACHES = ("NUMBA_CACHE_DIR", "MPLCONFIGDIR", "PYTHONPYCACHEPREFIX")
 Row = dict[str, Any]
@@ -87,27 +93,35 @@ def measure(name: str, folder: Path) -> Iterator[Row]:
         yield row("small", "cold caches", "CSV", *cost[:2])
 
 
-def against_duckdb(seconds: pd.Series) -> dict[str, float]:
-    """A large report over its allowance: twice DuckDB's time, and the small report's."""
-    return {
-        kind: seconds["large", "adcore run", kind]
-        / (2 * seconds["large", "DuckDB", kind] + seconds["small", "adcore run", "CSV"])
-        for kind in ("CSV", "Parquet")
+def judge(name: str, seconds: pd.Series, plain: float) -> list[bool]:
+    """A large report may take twice DuckDB's time, and an overhead that is counted in two ways."""
+    overheads = {
+        "a plain notebook": plain,
+        "its small report": seconds["small", "adcore run", "CSV"],
     }
+    return [
+        target(
+            f"{name} on large {kind}, over twice DuckDB and {what}",
+            seconds["large", "adcore run", kind]
+            / (2 * seconds["large", "DuckDB", kind] + overhead),
+            most=1,
+        )
+        for what, overhead in overheads.items()
+        for kind in ("CSV", "Parquet")
+    ]
 
 
 def main(names: list[str]) -> bool:
     rows, met = [], []
+    with tempfile.TemporaryDirectory() as scratch:
+        plain = commands.plain_notebook(Path(scratch))
+    print(f"papermill and nbconvert on a plain notebook: {plain:.2f} s")
     for name in names:
         with tempfile.TemporaryDirectory() as scratch:
             found = pd.DataFrame(measure(name, Path(scratch)))
         rows.append(found)
         if name not in TRAIN_NETWORKS:
-            shares = against_duckdb(found.set_index(["size", "what", "format"])["seconds"])
-            met += [
-                target(f"{name} on a large {kind} file, over its allowance", share, most=1)
-                for kind, share in shares.items()
-            ]
+            met += judge(name, found.set_index(["size", "what", "format"])["seconds"], plain)
     table = pd.concat(rows)
     for value, title in {"seconds": "interface_seconds", "peak MB": "interface_memory"}.items():
         wide = table.pivot_table(value, ["size", "what", "format"], "notebook", sort=False)

@@ -4,7 +4,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import nbformat
 import pandas as pd
 
 from adcore.report import catalog
@@ -14,29 +13,17 @@ from benchmarks.reports import commands
 from benchmarks.reports.inputs import TRAIN_NETWORKS
 
 GROUPS = 20
-PLAIN = "import pandas as pd\npd.Series([1, 2, 3]).plot();"
 
 
 def timed(folder: Path, arguments: list[str], repeats: int = 1, code: int = 0) -> float:
     return seconds(lambda: commands.run(*arguments, code=code, cwd=folder), repeats)
 
 
-def by_hand(folder: Path, node: nbformat.NotebookNode, *flags: str) -> float:
-    """One run of papermill and then of nbconvert: the median of three."""
-    nbformat.write(node, folder / "in.ipynb")
-
-    def both() -> None:
-        commands.papermill(folder / "in.ipynb", folder, *flags)
-        commands.run("-m", "nbconvert", "--to", "html", folder / "out.ipynb")
-
-    return seconds(both, 3)
-
-
 def batch_ratio(folder: Path) -> float:
     frames = [lift.simulate(n_users=10_000, seed=i).rows.assign(client=i) for i in range(GROUPS)]
     pd.concat(frames).to_csv(folder / "all.csv", index=False)
     frames[0].to_csv(folder / "one.csv", index=False)
-    one = by_hand(folder, without_lessons("lift"), "-p", "data", "one.csv")
+    one = commands.by_hand(folder, without_lessons("lift"), "-p", "data", "one.csv")
     batch = timed(folder, ["-m", "adcore", "run", "lift", "--data", "all.csv", "--by", "client"])
     print(f"{GROUPS} lift reports: {batch:.1f} s with --by, and {one:.1f} s each by hand")
     return batch / (GROUPS * one)
@@ -59,7 +46,7 @@ def main() -> bool:
                 folder, ["-m", "adcore", "run", "lift", "-p", "level=95"], repeats=5, code=2
             ),
         }
-        plain = by_hand(folder, nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(PLAIN)]))
+        plain = commands.plain_notebook(folder)
         reports = {
             name: timed(
                 folder, ["-m", "adcore", "run", name, "--data", str(catalog.find(name).sample)]

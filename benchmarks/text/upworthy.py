@@ -1,7 +1,8 @@
 """Teachers, students and peers on later Upworthy tests that share no headline with training.
 
 Every model is tuned on the same validation tests, and then learns from all the earlier weeks. The
-targets are for the student of the last teacher named. The full run wants a GPU.
+targets are for the student of the last teacher named. Without a GPU, on which the larger teachers
+take minutes and not hours, only the default teacher runs unless --teachers names others.
 """
 
 import sys
@@ -12,12 +13,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from adcore import neural
 from adcore.studies import text
 from adcore.studies.text import course
 from adcore.studies.text.headlines.evaluation import Judge
 from adcore.studies.text.headlines.result import AB_TEST
 from adcore.studies.text.scope import Scope
-from adcore.studies.text.teaching import DISTILLED, PLAIN, Recipe
+from adcore.studies.text.tasks import Contests
+from adcore.studies.text.teaching import DISTILLED, PLAIN, Parts, Recipe
 from benchmarks import harness
 from benchmarks.text import protocol
 from benchmarks.text.cache import CACHE, CachedTeacher
@@ -26,9 +29,11 @@ from benchmarks.text.peers import PEERS
 SHIPPED = "shipped student"
 
 
-def taught(source: str, seed: int) -> tuple[dict[str, np.ndarray], text.Scorer]:
+def taught(
+    source: str, parts: Parts[Contests], later: Contests, seed: int
+) -> tuple[dict[str, np.ndarray], text.Scorer]:
     """The later scores of a teacher and of its two students, and the scorer that would ship."""
-    (parts, later), defaults = protocol.upworthy(seed), text.HEADLINES.settings({}).values
+    defaults = text.HEADLINES.settings({}).values
     recipe = Recipe(defaults["alpha"], 1, defaults["augment"], seed)
     teacher = CachedTeacher(source, parts.training, parts.validation, seed)
     students = course.teach([teacher], parts, recipe)
@@ -48,7 +53,7 @@ def taught(source: str, seed: int) -> tuple[dict[str, np.ndarray], text.Scorer]:
 def trial(sources: list[str], seed: int) -> list[dict]:
     (parts, later), scores = protocol.upworthy(seed), {}
     for source in sources:
-        own, scorer = taught(source, seed)
+        own, scorer = taught(source, parts, later, seed)
         scores |= own
     with tempfile.TemporaryDirectory() as folder:
         scorer.save(folder)
@@ -73,7 +78,8 @@ def trial(sources: list[str], seed: int) -> list[dict]:
 
 
 def main() -> bool:
-    chosen = protocol.options(__doc__, ["minilm", "distilbert", "mpnet"])
+    larger = ["distilbert", "mpnet"] if neural.device().type == "cuda" else []
+    chosen = protocol.options(__doc__, ["minilm", *larger])
     runs = pd.DataFrame([row for seed in chosen.seeds for row in trial(chosen.teachers, seed)])
     means = runs.groupby("model", sort=False).mean()
     harness.publish("text_upworthy", means.drop(columns="megabytes"))
