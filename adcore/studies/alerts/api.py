@@ -134,7 +134,7 @@ def monitor(
         level=level,
     )
     watch = prepare(log, terms)
-    ads = digest.ad_table(watch, watch.spells(terms), terms)
+    ads = digest.ad_table(watch, watch.shared_spells(terms), terms)
     placements = digest.placement_table(watch, ads, terms)
     metrics = digest.metrics(watch, ads, placements, terms)
     return AlertsResult(

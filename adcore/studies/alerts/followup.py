@@ -29,7 +29,7 @@ HALVINGS = 10
 
 def shares(watch: Watch, terms: Terms) -> dict[str, float]:
     """Among all ads: those under an alert at the end, and those that ever had one."""
-    spells, ads = watch.spells(terms), len(watch.factor)
+    spells, ads = watch.shared_spells(terms), len(watch.factor)
     ever = spells["ad"][spells["placement"] < 0].nunique()
     return {"alert_share": float(standing(spells, ads).mean()), "ever_alerted_share": ever / ads}
 
@@ -123,7 +123,7 @@ def compare(watch: Watch, terms: Terms) -> pd.DataFrame:
     """Each ad's alert by both methods."""
     table, ads = pd.DataFrame({"ad": watch.log.ads}), len(watch.factor)
     for method in METHODS if terms.compare else ():
-        spells = watch.spells(replace(terms, method=method))
+        spells = watch.shared_spells(replace(terms, method=method))
         alerts = spells[spells["placement"] < 0].groupby("ad")["alerted"]
         table[f"{method}_alert"] = standing(spells, ads)
         table[f"{method}_alerts_sent"] = alerts.size().reindex(range(ads), fill_value=0)

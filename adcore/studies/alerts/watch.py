@@ -65,11 +65,15 @@ class Watch:
 
     def spells(self, terms: Terms) -> pd.DataFrame:
         """Spells in order of ad and time. `placement` is the one that explains a spell, or -1."""
+        find = self._by_article if terms.method == "article" else self._by_detector
+        return find(self.factor * terms.floor_scale, terms)
+
+    def shared_spells(self, terms: Terms) -> pd.DataFrame:
+        """The same, found once for all the tables that need them."""
         knobs = terms.floor_scale, terms.false_alarm_rate, terms.window, terms.significance
         key = terms.method, *knobs
         if key not in self._spells:
-            find = self._by_article if terms.method == "article" else self._by_detector
-            self._spells[key] = find(self.factor * terms.floor_scale, terms)
+            self._spells[key] = self.spells(terms)
         return self._spells[key]
 
     def _by_article(self, scale: np.ndarray, terms: Terms) -> pd.DataFrame:
