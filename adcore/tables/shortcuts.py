@@ -33,7 +33,7 @@ def like(raw: str, example: str, day_first: bool | None) -> str:
     shapes = (day + time for day in (*_DAYS, *_DAYS_BY_ORDER[day_first]) for time in _TIMES)
     if shape := next((shape for shape in shapes if _is_spelt(example, shape)), None):
         # %Y would take 26 for the year 26, which nanoseconds cannot reach.
-        moment = f"try_cast(try_strptime({raw}, '{shape}') as timestamp_ns)"
+        moment = f"try(try_strptime({raw}, '{shape}')::timestamp_ns)"
     else:
         iso = literal(f"{_ISO_DAY}({_ISO_TIME})?")
         moment = f"if(regexp_full_match({raw}, {iso}), try_cast({raw} as timestamp), null)"
