@@ -136,7 +136,7 @@ class Typing:
         """Where most rows say NA, or the like, this spares them every attempt to read it."""
         sample = self.origin.sample(column) if self.origin.separator else []
         words = set(numbers.MISSING) - {"", "nan"}  # these two are read at no cost
-        word = next((text for text in sample if text.lower() in words), None)
+        word = next((text for text in dict.fromkeys(sample) if text.lower() in words), None)
         return replace(column, sql=f"nullif({column.sql}, {literal(word)})") if word else column
 
     def _feature(self, column: Column) -> str:

@@ -1,5 +1,6 @@
 """CSV, TSV and workbooks, parsed once into a temporary table."""
 
+from operator import itemgetter
 from pathlib import Path
 
 import duckdb
@@ -83,10 +84,10 @@ def _parse(
 
 def _origin(connection: duckdb.DuckDBPyConnection, lines: Lines, is_data: str) -> Origin:
     layout = lines.layout
+    whole = [row for row in layout.sample if len(row) >= len(layout.header)]
 
     def sample(column: Column) -> list[str]:
-        whole = (row for row in layout.sample if len(row) >= len(layout.header))
-        return [row[int(column.sql[1:])] for row in whole]
+        return list(map(itemgetter(int(column.sql[1:])), whole))
 
     return Origin(
         lines.name,

@@ -33,8 +33,9 @@ def _reads_as(text: str, decimal: str) -> bool:
 
 def mostly_numbers(texts: Iterable[str], decimal: str) -> bool:
     """Whether a column is one of numbers, so that a stray word in it is a fault and not a label."""
-    present = [text for text in texts if text.strip().lower() not in MISSING]
-    return sum(_reads_as(text, decimal) for text in present) > 0.9 * len(present)
+    present = {text: n for text, n in Counter(texts).items() if text.strip().lower() not in MISSING}
+    numbers = sum(n for text, n in present.items() if _reads_as(text, decimal))
+    return numbers > 0.9 * sum(present.values())
 
 
 def _votes(texts: Iterable[str]) -> Counter[str]:

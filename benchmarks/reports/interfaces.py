@@ -41,7 +41,7 @@ RUNS_WITH_NETWORKS = [
     ("large", "Python", "Parquet"),
     ("large", "adcore run", "CSV"),
 ]
-COLD = ("lift", "alerts", "interest")  # the last two compile with numba
+COLD = ("lift", "alerts", "interest")
 CACHES = ("NUMBA_CACHE_DIR", "MPLCONFIGDIR", "PYTHONPYCACHEPREFIX")
 Row = dict[str, Any]
 
