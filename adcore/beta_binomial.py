@@ -1,22 +1,20 @@
 """The beta-binomial prior: what a set of ads says about the CTR of one more."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv, digamma, expit, logit, xlogy
+from scipy.special import betaincinv, betaln, digamma, expit, logit, xlogy
 
 from adcore.errors import InputError
-from adcore.log_beta import log_beta
+from adcore.threads import elementwise
 
 # Likeness is one over the variance of the ads' log odds. Before any data, CTRs are taken to
 # differ by about half their mean, give or take a factor of four.
 USUAL_LOG_LIKENESS = float(np.log(4))
 LOG_LIKENESS_SD = 1.5
 LOG_LIKENESS_BOUNDS = (-6.0, 14.0)
-FEWEST_FOR_THREADS = 10_000
 
 
 class ConvergenceError(InputError):
@@ -60,19 +58,16 @@ class Prior:
         return Prior((self.alpha + np.asarray(clicks)) / strength, strength)
 
     def quantile(self, share: ArrayLike) -> Any:
-        return betaincinv(self.alpha, self.beta, share)
+        return elementwise(betaincinv, self.alpha, self.beta, share)
 
     def interval(self, level: float) -> tuple[Any, Any]:
-        shares = (1 - level) / 2, (1 + level) / 2
-        with ThreadPoolExecutor(2) as pool:
-            each = pool.map if np.size(self.mean) >= FEWEST_FOR_THREADS else map
-            lower, upper = each(self.quantile, shares)
-        return lower, upper
+        return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
 
     def log_evidence(self, clicks: ArrayLike, impressions: ArrayLike) -> Any:
         """Each ad's log chance of its clicks in the order seen, so with no binomial coefficient."""
         alpha, beta, misses = self.alpha, self.beta, np.subtract(impressions, clicks)
-        return log_beta(alpha + np.asarray(clicks), beta + misses) - log_beta(alpha, beta)
+        after = elementwise(betaln, alpha + np.asarray(clicks), beta + misses)
+        return after - elementwise(betaln, alpha, beta)
 
 
 def log_hyperprior(log_likeness: Any) -> Any:

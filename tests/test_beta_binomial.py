@@ -5,6 +5,7 @@ from scipy import optimize, stats
 from adcore import beta_binomial
 from adcore.beta_binomial import Prior, fit
 from adcore.errors import InputError
+from adcore.threads import ELEMENTS_PER_TASK
 
 
 def draw(seed, ads=3000, mean=0.02, strength=300, size=2000):
@@ -96,7 +97,7 @@ def test_an_unconverged_fit_is_never_returned(monkeypatch):
 
 
 def test_the_intervals_of_many_ads_agree_with_scipy():
-    clicks, impressions, _ = draw(4, ads=beta_binomial.FEWEST_FOR_THREADS)
+    clicks, impressions, _ = draw(4, ads=3 * ELEMENTS_PER_TASK + 1)
     after = Prior(0.02, 300.0).posterior(clicks, impressions)
     expected = stats.beta(after.alpha, after.beta).interval(0.9)
     np.testing.assert_allclose(after.interval(0.9), expected)

@@ -1,10 +1,8 @@
 """Loops that run as plain Python while that is quicker than loading numba, and compiled after."""
 
 import functools
-import os
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,7 +10,6 @@ import numpy as np
 from adcore.jit import njit
 from adcore.studies.alerts import vectormath
 
-T = TypeVar("T")
 R = TypeVar("R")
 
 # Plain Python takes about a microsecond a step, and numba half a second to load machine code.
@@ -29,15 +26,6 @@ def loop(function: Callable[..., R], steps: int) -> Callable[..., R]:
         if _steps_taken > MOST_PLAIN_STEPS:
             return _compiled(function)
     return np.errstate(all="ignore")(function)
-
-
-def in_threads(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """For work that is mostly compiled loops and large arrays, which release the GIL."""
-    items = list(items)
-    if len(items) < 2:
-        return list(map(function, items))
-    with ThreadPoolExecutor(min(len(items), os.cpu_count() or 1)) as pool:
-        return list(pool.map(function, items))
 
 
 @functools.cache

@@ -12,10 +12,11 @@ import math
 import numpy as np
 import pandas as pd
 
-from adcore.studies.alerts.compiled import in_threads, loop
+from adcore.studies.alerts.compiled import loop
 from adcore.studies.alerts.dating import date_spells
 from adcore.studies.alerts.looks import Looks
 from adcore.studies.alerts.vectormath import exp, log
+from adcore.threads import in_threads
 
 HORIZON = 30 * 24
 DROPS = np.array([0.18, 0.34, 0.53, 0.85])

@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from adcore.parameters import Method
-from adcore.studies.alerts.compiled import in_threads
 from adcore.studies.alerts.digest import LEAST_EXPECTED, times
 from adcore.studies.alerts.terms import Terms
 from adcore.studies.alerts.watch import Watch, rewound, standing
+from adcore.threads import in_threads
 
 METHODS: tuple[Method, ...] = get_args(Method)
 VALIDATION = [

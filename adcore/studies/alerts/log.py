@@ -11,9 +11,9 @@ import pandas as pd
 from adcore import tables
 from adcore.durations import DAY, HOUR, MINUTE
 from adcore.errors import InputError
-from adcore.studies.alerts.compiled import in_threads
 from adcore.studies.alerts.looks import Looks
 from adcore.tables import ads
+from adcore.threads import in_threads
 
 ROLES = (ads.TIME, ads.AD, ads.CLICKS, ads.IMPRESSIONS, ads.PLACEMENT)
 TimeUnit = Literal["second", "minute", "hour", "day", "week"]

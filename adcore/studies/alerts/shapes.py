@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adcore.studies.alerts.compiled import in_threads
+from adcore.threads import in_threads
 
 # The mean and variance of a small, a middling and a large fall.
 FALLS = np.array([[-0.17, 0.06**2], [-0.38, 0.12**2], [-0.7, 0.4**2]])
