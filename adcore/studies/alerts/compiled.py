@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from adcore.jit import njit
-from adcore.studies.alerts import vectormath
 
 R = TypeVar("R")
 
@@ -30,8 +29,7 @@ def loop(function: Callable[..., R], steps: int) -> Callable[..., R]:
 
 @functools.cache
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    vectormath.register()
-    fast = njit(function, nogil=True, fastmath={"contract"})
+    fast = njit(function, nogil=True)
     return lambda *arguments: fast(*map(_read_only, arguments))
 
 

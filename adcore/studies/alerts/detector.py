@@ -15,7 +15,6 @@ import pandas as pd
 from adcore.studies.alerts.compiled import loop
 from adcore.studies.alerts.dating import date_spells
 from adcore.studies.alerts.looks import Looks
-from adcore.studies.alerts.vectormath import exp, log
 from adcore.threads import in_threads
 
 HORIZON = 30 * 24
@@ -27,7 +26,6 @@ MOST_SHARPENING = 5.0
 LEAST_VARIANCE = 1e-8
 LOOKS_PER_TASK = 250_000
 STEPS_PER_LOOK = 15
-LANES = 32  # ads that are scanned side by side, so that vector instructions apply
 
 
 def find_episodes(
@@ -42,11 +40,10 @@ def find_episodes(
     bounds = looks.bounds(len(scale))
     arrays = looks.hour, looks.clicks, looks.expected, bounds, scale, variance
     lengths = np.diff(bounds)
-    served = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
     scan, settings = loop(_scan, STEPS_PER_LOOK * len(looks)), (float(persistence), HORIZON / rate)
-    tasks = np.array_split(served, max(1, len(looks) // LOOKS_PER_TASK))
-    spells = np.vstack(in_threads(lambda ads: scan(ads, *arrays, *settings, turn), tasks))
-    spells = spells[np.argsort(spells[:, 1])]
+    tasks = np.array_split(np.flatnonzero(lengths), max(1, len(looks) // LOOKS_PER_TASK))
+    parts = in_threads(lambda ads: scan(ads, *arrays, *settings, turn), tasks)
+    spells = np.array([spell for found in parts for spell in found], int).reshape(-1, 3)
     dating = loop(date_spells, 2 * int(lengths[looks.ad[spells[:, 1]]].sum()))
     onset, end, lasting = dating(spells, looks.ad, *arrays[:-1])
     ad, alert, recovery = looks.ad[spells[:, 1]], spells[:, 1], spells[:, 2]
@@ -85,86 +82,58 @@ def _scan(
     persistence: float,
     threshold: float,
     turn: int,
-) -> np.ndarray:
-    """A row per spell: the earliest look at which it can have begun, its alert and its recovery.
-
-    `ads` are in order of their number of looks, the most first. Spells come in no order.
-    """
-    most = 0
+) -> list[tuple[int, int, int]]:
+    """For each spell: the earliest look at which it can have begun, its alert and its recovery."""
+    spells = []
     for ad in ads:
-        most += (bounds[ad + 1] - bounds[ad] + 1) // 2
-    spells, count = np.empty((most, 3), np.int64), 0
-    first, previous = np.empty(LANES, np.int64), np.empty(LANES, np.int64)
-    earliest, alert = np.empty(LANES, np.int64), np.empty(LANES, np.int64)
-    seen, due, waited = np.empty(LANES), np.empty(LANES), np.empty(LANES)
-    usual, sharpness, evidence = np.empty(LANES), np.empty(LANES), np.empty(LANES)
-    # Today's factor is believed to be gamma, with this shape. Its mean is `level` if the ad is at
-    # its floor, and one of `levels` if it has dropped.
-    spread, shape, level = np.empty(LANES), np.empty(LANES), np.empty(LANES)
-    levels, stakes = np.empty((len(DROPS), LANES)), np.empty((len(DROPS), LANES))
-
-    for block in range(0, len(ads), LANES):
-        lanes = min(LANES, len(ads) - block)
-        for k in range(lanes):
-            ad = ads[block + k]
-            look = first[k] = earliest[k] = bounds[ad]
-            gap = min(24, hours[look + 1] - hours[look]) if bounds[ad + 1] > look + 1 else 1
-            previous[k], alert[k] = hours[look] - gap, -1
-            spread[k] = max(variance[ad], LEAST_VARIANCE)
-            shape[k], level[k] = 1 / spread[k], 1.0
+        first, stop = bounds[ad], bounds[ad + 1]
+        spread = max(variance[ad], LEAST_VARIANCE)
+        # Today's factor is believed to be gamma, with this shape. Its mean is `level` if the ad
+        # is at its floor, and one of `levels` if it has dropped.
+        shape, level, levels = 1 / spread, 1.0, np.ones(len(DROPS))
+        stakes = np.zeros(len(DROPS))
+        earliest, alert = first, -1
+        previous = hours[first] - (
+            min(24, hours[first + 1] - hours[first]) if stop > first + 1 else 1
+        )
+        for look in range(first, stop):
+            nights = (hours[look] - turn) // 24 - (previous - turn) // 24
+            if look > first and nights:
+                kept = persistence**nights
+                mean_shift = math.exp(kept * (1 - kept) * (spread - 1 / shape) / 2)
+                shape = 1 / (kept**2 / shape + (1 - kept**2) * spread)
+                level = level**kept * mean_shift
+                for i in range(len(DROPS)):
+                    levels[i] = levels[i] ** kept * mean_shift
+            waited, previous = min(hours[look] - previous, 7 * 24), hours[look]
+            seen, due = clicks[look], expected[look] * scale[ad]
+            # A fall from above the floor down to it is no evidence, hence the cap.
+            usual, evidence = due * min(level, 1.0), 0.0
+            sharpness = math.sqrt(due * shape / (due + shape))
             for i in range(len(DROPS)):
-                levels[i, k], stakes[i, k] = 1.0, 0.0
+                fresh = waited * WEIGHTS[i] * (1 + OVERSHOOT * min(DROPS[i] * sharpness, 4.0))
+                stake = stakes[i] + fresh
+                mean = (stakes[i] * levels[i] + fresh * level) / stake
+                remaining = due * (1 - DROPS[i])
+                dropped = remaining * mean
+                if dropped < usual:
+                    ratio = seen * math.log(dropped / usual)
+                    ratio += (shape + seen) * math.log((shape + usual) / (shape + dropped))
+                    stake *= math.exp(min(ratio, 500.0))
+                stakes[i], levels[i] = stake, mean * (shape + seen) / (shape + dropped)
+                evidence += stake
+            level *= (shape + seen) / (shape + due * level)
+            # However many clicks a morning has, it never fixes the afternoon's CTR exactly.
+            shape = min(shape + seen, MOST_SHARPENING / spread)
 
-        step = 0
-        while lanes:
-            for k in range(lanes):
-                look = first[k] + step
-                nights = (hours[look] - turn) // 24 - (previous[k] - turn) // 24
-                if step and nights:
-                    kept = persistence**nights
-                    mean_shift = exp(kept * (1 - kept) * (spread[k] - 1 / shape[k]) / 2)
-                    shape[k] = 1 / (kept * kept / shape[k] + (1 - kept * kept) * spread[k])
-                    level[k] = level[k] ** kept * mean_shift
-                    for i in range(len(DROPS)):
-                        levels[i, k] = levels[i, k] ** kept * mean_shift
-                waited[k], previous[k] = min(hours[look] - previous[k], 7 * 24), hours[look]
-                seen[k], due[k] = clicks[look], expected[look] * scale[ads[block + k]]
-            for k in range(lanes):
-                # A fall from above the floor down to it is no evidence, hence the cap.
-                usual[k], evidence[k] = due[k] * min(level[k], 1.0), 0.0
-                sharpness[k] = math.sqrt(due[k] * shape[k] / (due[k] + shape[k]))
-            for i in range(len(DROPS)):
-                drop, weight = DROPS[i], WEIGHTS[i]
-                for k in range(lanes):
-                    fresh = waited[k] * weight * (1 + OVERSHOOT * min(drop * sharpness[k], 4.0))
-                    stake, sharper = stakes[i, k] + fresh, shape[k] + seen[k]
-                    mean = (stakes[i, k] * levels[i, k] + fresh * level[k]) / stake
-                    dropped = due[k] * (1 - drop) * mean
-                    ratio = seen[k] * log(dropped / usual[k])
-                    ratio += sharper * log((shape[k] + usual[k]) / (shape[k] + dropped))
-                    stake *= exp(ratio if dropped < usual[k] else 0.0)
-                    stakes[i, k], levels[i, k] = stake, mean * sharper / (shape[k] + dropped)
-                    evidence[k] += stake
-            for k in range(lanes):
-                level[k] *= (shape[k] + seen[k]) / (shape[k] + due[k] * level[k])
-                # However many clicks a morning has, it never fixes the afternoon's CTR exactly.
-                shape[k] = min(shape[k] + seen[k], MOST_SHARPENING / spread[k])
-
-            for k in range(lanes):
-                look = first[k] + step
-                if evidence[k] >= threshold:
-                    # Evidence beyond the threshold would only delay the sight of a recovery.
-                    for i in range(len(DROPS)):
-                        stakes[i, k] *= threshold / evidence[k]
-                    alert[k] = look if alert[k] < 0 else alert[k]
-                elif alert[k] >= 0 and evidence[k] < threshold / RECOVERY_ODDS:
-                    spells[count, 0], spells[count, 1] = earliest[k], alert[k]
-                    spells[count, 2], earliest[k], alert[k] = look, look + 1, -1
-                    count += 1
-            step += 1
-            while lanes and first[lanes - 1] + step == bounds[ads[block + lanes - 1] + 1]:
-                lanes -= 1
-                if alert[lanes] >= 0:
-                    spells[count, 0], spells[count, 1] = earliest[lanes], alert[lanes]
-                    spells[count, 2], count = -1, count + 1
-    return spells[:count]
+            if evidence >= threshold:
+                # Evidence beyond the threshold would only delay the sight of a recovery.
+                for i in range(len(DROPS)):
+                    stakes[i] *= threshold / evidence
+                alert = look if alert < 0 else alert
+            elif alert >= 0 and evidence < threshold / RECOVERY_ODDS:
+                spells.append((earliest, alert, look))
+                earliest, alert = look + 1, -1
+        if alert >= 0:
+            spells.append((earliest, alert, -1))
+    return spells

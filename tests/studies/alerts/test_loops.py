@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from adcore.studies import alerts
-from adcore.studies.alerts import compiled, detector, vectormath
+from adcore.studies.alerts import compiled, detector
 from adcore.studies.alerts.watch import prepare, rewound
 
 COUNTS = ["impressions", "clicks"]
@@ -26,19 +26,6 @@ def ragged(n_ads, seed=0):
     hour = (rows["time"] - rows["time"].min()) / pd.Timedelta("1h")
     first, last = rng.integers(0, 200, n_ads), rng.integers(400, 900, n_ads)
     return rows[hour.between(first[ad], last[ad]) & (rng.random(len(rows)) < 0.7)]
-
-
-def logs_and_exps(numbers, exponents):
-    return [vectormath.log(x) for x in numbers], [vectormath.exp(x) for x in exponents]
-
-
-def test_log_and_exp_are_numpys_to_rounding(either_way):
-    near = np.geomspace(1e-15, 0.9, 2000)
-    numbers = np.r_[0, 1, np.geomspace(1e-299, 1e299, 5000), 1 + near, 1 - near]
-    exponents = np.r_[0, -np.inf, np.linspace(-600, 600, 5000), near, -near]
-    logs, exps = compiled.loop(logs_and_exps, 1)(numbers, exponents)
-    np.testing.assert_allclose(logs, np.log(numbers.clip(vectormath.TINY)), rtol=1e-15)
-    np.testing.assert_allclose(exps, np.exp(exponents.clip(-500, 500)), rtol=1e-15)
 
 
 @pytest.mark.parametrize(("hours", "turn", "apart"), [(1, 0, False), (24, 9, False), (24, 0, True)])
@@ -66,7 +53,7 @@ def test_plain_and_compiled_loops_give_one_result(monkeypatch):
 
 
 def test_an_ads_spells_do_not_depend_on_the_ads_scanned_beside_it(monkeypatch):
-    ads = 2 * detector.LANES + 5
+    ads = 69
     looks = alerts.monitor(ragged(ads), daily_noise=0.1).watch.steady_hours
     settings = np.linspace(0.9, 1.1, ads), np.linspace(0, 0.02, ads), 0.5, 0.05
     alone = [detector.find_episodes(looks.take(looks.ad == ad), *settings) for ad in range(ads)]
