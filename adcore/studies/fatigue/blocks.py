@@ -123,16 +123,28 @@ def _ordered(log: Log, rows: nw.LazyFrame[Any], depth: int) -> pd.DataFrame:
     return found.assign(campaign=log.codes(found["campaign"]))
 
 
+def _in_sequence(log: Log, rows: nw.LazyFrame[Any]) -> nw.LazyFrame[Any]:
+    """Each row with its chain's impressions `through` it, and its neighbours' times."""
+    running = {"through": _SIZE.cum_sum(), "previous": _TIME.shift(1), "next": _TIME.shift(-1)}
+    if log.one_each:  # narrower rows sort in less time and memory
+        rows = rows.drop("impressions").with_columns(nw.col("clicks").cast(nw.Int8))
+        running["through"] = nw.col("clicks").cum_count()
+    rows = rows.with_columns(
+        **{name: value.over(CHAIN, order_by="time") for name, value in running.items()}
+    )
+    if log.one_each:
+        counts = nw.col("clicks", "through").cast(nw.Float64)
+        rows = rows.with_columns(counts, impressions=nw.lit(1.0, nw.Float64))
+    return rows
+
+
 def _placed(log: Log, rows: nw.LazyFrame[Any], depth: int) -> nw.LazyFrame[Any]:
     """Sums over rows that fill the same positions, from `before` up to `through`.
 
     Tied rows come in no set order, and any tie-break could favour clicks, so they are merged. Only
     they and clicks are grouped by chain and time: grouping all rows so costs as much as the sort.
     """
-    running = {"through": _SIZE.cum_sum(), "previous": _TIME.shift(1), "next": _TIME.shift(-1)}
-    rows = rows.with_columns(
-        **{name: value.over(CHAIN, order_by="time") for name, value in running.items()}
-    )
+    rows = _in_sequence(log, rows)
     tied = (nw.col("previous") == _TIME) | (nw.col("next") == _TIME)
     rows = rows.with_columns(before=nw.col("through") - _SIZE, own=tied.fill_null(False) | _CLICKED)
     before, own = nw.col("before"), nw.col("own")

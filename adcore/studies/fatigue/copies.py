@@ -84,7 +84,7 @@ def set_aside(log: Log, company: Company) -> Log:
     )
     rows = alike.select(*CHAIN, "time", *pctr, nw.col("clicks", "impressions") * nw.col("kept"))
     campaigns = by_label(count_campaigns(rows, intake.source))
-    return replace(log, rows=rows, campaigns=campaigns, intake=intake)
+    return replace(log, rows=rows, campaigns=campaigns, intake=intake, one_each=False)
 
 
 def _reloaded(alike: nw.LazyFrame[Any]) -> nw.LazyFrame[Any]:

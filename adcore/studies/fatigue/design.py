@@ -63,6 +63,10 @@ class Design:
         return self.panel.shape[-1]
 
     @cached_property
+    def _users(self) -> Panel:
+        return self.panel.by_user(self.user)
+
+    @cached_property
     def line(self) -> Fit:
         return poisson.fit(self.panel.counts, poisson.line(self.depth), poisson.SLOPE_PRIOR)
 
@@ -106,7 +110,7 @@ class Design:
     def effect(self, fitted: Fit, contrast: np.ndarray) -> Effect:
         """A combination of the fit's coefficients, with the sandwich variance."""
         direction = (fitted.x @ np.linalg.solve(fitted.precision, contrast))[..., None]
-        influence = np.bincount(self.user, self.panel.scores(fitted, direction))
+        influence = self._users.scores(fitted, direction)
         doubt = self.doubt * float(contrast @ fitted.explained(self.line.x)[:, 0]) ** 2
         if self.nuisance:
             source, change = self.nuisance.effect, self.nuisance.change.counts

@@ -36,7 +36,10 @@ _TOTALS = {
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """The usable rows, and each campaign's impressions and clicks, in its label's order as text."""
+    """The usable rows, and each campaign's impressions and clicks, in its label's order as text.
+
+    With `one_each`, every row is known to be a single impression.
+    """
 
     rows: nw.LazyFrame[Any]
     campaigns: pd.DataFrame
@@ -44,6 +47,7 @@ class Log:
     end: float
     clock: tables.Clock
     intake: tables.Intake
+    one_each: bool
 
     def codes(self, labels: pd.Series) -> np.ndarray:
         """Each label's row in `campaigns`. Looking up only the distinct ones saves much memory."""
@@ -86,7 +90,8 @@ def read(table: tables.Table, warm_up: float | None) -> Log:
         intake = replace(intake, rows_used=kept, left_out=left_out)
 
     start, end = campaigns["start"].min(), campaigns["end"].max()
-    return Log(rows, by_label(campaigns), start, end, table.clock, intake)
+    one_each = bool(campaigns["impressions"].sum() == intake.rows_used)  # no used row has none
+    return Log(rows, by_label(campaigns), start, end, table.clock, intake, one_each)
 
 
 def count_campaigns(rows: nw.LazyFrame[Any], source: str) -> pd.DataFrame:

@@ -139,6 +139,15 @@ class Panel:
             self.shape, self.clicks + factor * other.clicks, self.reach + factor * other.reach
         )
 
+    def by_user(self, user: np.ndarray) -> "Panel":
+        """A row per user, for `scores`. Chains are in order of user, so no entry is copied."""
+        bounds = np.append(0, np.bincount(user).cumsum())
+        clicks, reach = (
+            sparse.csr_array((m.data, m.indices, m.indptr[bounds]), (len(bounds) - 1, m.shape[1]))
+            for m in (self.clicks, self.reach)
+        )
+        return Panel(self.shape, clicks, reach)
+
     def expected(self, fitted: Fit, value: np.ndarray) -> np.ndarray:
         """For each chain, a value of the cells summed over the clicks that the fit expects."""
         return self.reach @ (fitted.rate * value).cumsum(axis=-1).ravel()
