@@ -3,6 +3,8 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +34,12 @@ class Models:
     jump_rate: np.ndarray | float = 0.0
     twin: int = 0
 
+    @cached_property
+    def plain(self) -> tuple[Any, ...]:
+        """As the kernel takes them."""
+        arrays = map(_plain, (self.start, self.start_covariance, self.persistence, self.shocks))
+        return *arrays, _plain(self.jump_rate, self.start.shape[:1]), self.pairs, self.twin
+
 
 @dataclass(frozen=True, eq=False)
 class Readings:
@@ -49,6 +57,20 @@ class Readings:
     offset: np.ndarray | float = 0.0
     regressors: np.ndarray = field(default_factory=lambda: np.empty((0, 0, 0, 0)))
     weights: np.ndarray | float = 1.0
+
+    @cached_property
+    def plain(self) -> tuple[np.ndarray, ...]:
+        """As the kernel takes them. The same readings are filtered under many models."""
+        shape = self.values.shape
+        return (
+            _plain(self.design),
+            _plain(self.regressors),
+            _plain(self.values),
+            _plain(self.trials),
+            _plain(self.noise, shape),
+            _plain(self.offset, self.trials.shape),
+            _plain(self.weights, shape[2:]),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,39 +149,21 @@ def run(
     models: Models, readings: Readings, *, keep: bool = True, smooth: bool = False, threads: int = 1
 ) -> Filtered:
     """Filter each series under each model. Without `keep`, only the likelihood is stored."""
-    from adcore.studies.interest import kernel
+    import adcore.studies.interest.kernel as kernel
 
     (count, n), shape = models.start.shape, readings.values.shape
     runs, width = (count, *shape[:2]), _width(count * shape[0], threads)
     kept, traced = runs if keep else (0, 0, 0), runs if smooth else (0, 0, 0)
     likelihood, means, covariances = np.zeros(runs), np.empty((*kept, n)), np.empty((*kept, n, n))
     gains, updates = np.zeros((*traced, shape[2], n)), np.zeros((len(UPDATES), *traced, shape[2]))
-    persistence, design = _plain(models.persistence), _plain(readings.design)
-    regressors = _plain(readings.regressors)
-    given = (
-        _plain(models.start),
-        _plain(models.start_covariance),
-        persistence,
-        _plain(models.shocks),
-        _plain(models.noise_scale, (count, shape[2])),
-        _plain(models.jump_rate, (count,)),
-        models.pairs,
-        models.twin,
-        design,
-        _plain(readings.values),
-        _plain(readings.trials),
-        _plain(readings.noise, shape),
-        _plain(readings.offset, readings.trials.shape),
-        regressors,
-        _plain(readings.weights, shape[2:]),
-    )
+    given = *models.plain, _plain(models.noise_scale, (count, shape[2])), *readings.plain
+    wanted = likelihood, means, covariances, gains, updates
 
     def forward(share: int) -> None:
         work = _aligned(2, n, n, width), _aligned(5, n, width), np.empty((5, width))
         places = np.empty((2, width), np.int64)
-        kernel.forward(
-            *given, *work, places, likelihood, means, covariances, gains, updates, share, threads
-        )
+        arguments: tuple[Any, ...] = *given, *work, places, *wanted, share, threads
+        kernel.forward(*arguments)
 
     if threads == 1:
         forward(0)
@@ -168,7 +172,8 @@ def run(
             list(pool.map(forward, range(threads)))
     scores, information = np.zeros((*traced, n)), np.zeros((*traced, n, n))
     if smooth:
-        work = np.zeros((2, n))
+        persistence, work = _plain(models.persistence), np.zeros((2, n))
+        design, regressors = readings.plain[:2]
         kernel.backward(
             persistence, models.pairs, design, regressors, gains, updates, work, scores, information
         )

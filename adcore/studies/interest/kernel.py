@@ -100,16 +100,16 @@ def forward(
     start_covariance: Array,
     persistence: Array,
     shocks: Array,
-    noise_scale: Array,
     jump_rate: Array,
     pairs: int,
     twin: int,
+    noise_scale: Array,
     design: Array,
+    regressors: Array,
     values: Array,
     trials: Array,
     noise: Array,
     offset: Array,
-    regressors: Array,
     weights: Array,
     matrices: Array,
     vectors: Array,
@@ -135,13 +135,8 @@ def forward(
     counts, keep_states, keep_gains = trials.shape[0] > 0, means.shape[0] > 0, gains.shape[0] > 0
     p, q, model, series = matrices[0], matrices[1], runs[0], runs[1]
     x, kept, h, spread, gain = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
-    signal, doubt, jumps, scales, errors = (
-        scalars[0],
-        scalars[1],
-        scalars[2],
-        scalars[3],
-        scalars[4],
-    )
+    signal, doubt = scalars[0], scalars[1]
+    jumps, scales, errors = scalars[2], scalars[3], scalars[4]
     width, total = len(model), n_models * n_series
     for first in range(share * width, total, shares * width):
         live = total - first if total - first < width else width  # the other places are padding
