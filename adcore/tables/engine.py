@@ -31,6 +31,7 @@ def _database(process: int) -> duckdb.DuckDBPyConnection:
             "memory_limit": f"{megabytes}MB",
             "temp_directory": str(spill),
             "autoinstall_known_extensions": False,
+            "allocator_background_threads": True,  # they hand freed memory back to the system
         }
     )
 
