@@ -7,7 +7,7 @@ from adcore.tables.load import load
 from adcore.tables.options import Reading
 from adcore.tables.reuse import parsed_once
 from adcore.tables.roles import Role
-from adcore.tables.table import Table, Tally, collect
+from adcore.tables.table import Table, Tally, collect, distinct
 
 __all__ = [
     "DAY",
@@ -18,6 +18,7 @@ __all__ = [
     "Table",
     "Tally",
     "collect",
+    "distinct",
     "load",
     "parsed_once",
 ]

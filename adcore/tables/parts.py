@@ -9,7 +9,7 @@ from adcore.errors import InputError
 from adcore.tables.load import open_source
 from adcore.tables.options import Reading
 from adcore.tables.roles import Given, Request, Role
-from adcore.tables.table import collect
+from adcore.tables.table import collect, distinct
 
 MOST_PARTS = 1000
 _PART = Role("--by", "part", "the column that splits the data")
@@ -31,5 +31,5 @@ def _values(data: Any, column: str, request: Request) -> list[str]:
     rows = source.rows
     if "_filler" in rows.collect_schema():
         rows = rows.filter(nw.col("_filler") == 0)
-    values = collect(rows.select(_PART.name).unique().head(MOST_PARTS + 1), source.name)[_PART.name]
+    values = collect(distinct(rows, _PART.name).head(MOST_PARTS + 1), source.name)[_PART.name]
     return list(values)

@@ -39,6 +39,11 @@ def collect(frame: nw.LazyFrame[Any], source: str) -> pd.DataFrame:
     )
 
 
+def distinct(rows: nw.LazyFrame[Any], column: str) -> nw.LazyFrame[Any]:
+    """Narwhals writes `unique` as a window, which takes several times as long as grouping."""
+    return rows.group_by(column).agg(nw.len()).select(column)
+
+
 def _series(column: pa.ChunkedArray) -> pd.Series:
     """A sum of integers arrives as a decimal. An integer with gaps must not become a float."""
     if pa.types.is_decimal(column.type):

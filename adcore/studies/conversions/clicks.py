@@ -12,7 +12,7 @@ from adcore.durations import DAY
 from adcore.errors import InputError, suggest
 from adcore.parameters import Duration, seconds, spelt_mapping
 from adcore.studies.conversions.strays import Span, find_span
-from adcore.tables import Role, Table, collect
+from adcore.tables import Role, Table, collect, distinct
 
 CLICKED_AT = Role(
     "clicked_at",
@@ -93,7 +93,7 @@ def resolve_windows(table: Table, window: str | dict[str, str], padding: float =
             f"window is given by type, but {table.name} has no column for type. Name it with "
             "type=COLUMN, or give one window such as 30d."
         )
-    types = table.rows.select(nw.col("type").cast(nw.String)).drop_nulls().unique()
+    types = distinct(table.rows.select(nw.col("type").cast(nw.String)), "type").drop_nulls()
     known = sorted(collect(types, table.name)["type"])
     for name in windows.by_type:
         if name not in known:

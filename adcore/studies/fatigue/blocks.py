@@ -9,7 +9,8 @@ from typing import Any
 import narwhals as nw
 import pandas as pd
 
-from adcore.studies.fatigue.log import CHAIN, Log, distinct
+from adcore.studies.fatigue.log import CHAIN, Log
+from adcore.tables import distinct
 
 PERIODS = 40
 LONGEST = 30_000

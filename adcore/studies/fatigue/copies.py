@@ -13,7 +13,8 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from adcore.studies.fatigue.chains import Chains
-from adcore.studies.fatigue.log import CHAIN, Log, by_label, count_campaigns, distinct
+from adcore.studies.fatigue.log import CHAIN, Log, by_label, count_campaigns
+from adcore.tables import distinct
 from adcore.tables.table import MOST_LISTED
 
 COPY = "a copy of another row"

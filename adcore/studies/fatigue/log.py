@@ -98,11 +98,6 @@ def count_campaigns(rows: nw.LazyFrame[Any], source: str) -> pd.DataFrame:
     return tables.collect(rows.group_by("campaign").agg(rows=nw.len(), **_TOTALS), source)
 
 
-def distinct(rows: nw.LazyFrame[Any], column: str) -> nw.LazyFrame[Any]:
-    """Narwhals writes `unique` as a window, which takes several times as long as grouping."""
-    return rows.group_by(column).agg(nw.len()).select(column)
-
-
 def by_label(campaigns: pd.DataFrame) -> pd.DataFrame:
     counts = campaigns.set_index("campaign")[["impressions", "clicks"]].astype(int)
     return counts.sort_index(key=lambda labels: labels.astype(str))

@@ -1,12 +1,13 @@
 """A Kalman filter and smoother for levels with velocities, over many series and many models."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+
+from adcore.threads import in_threads
 
 UPDATES = ("pull", "precision", "reading", "noise_share", "sampling", "surprise", "jump")
 SIDE_BY_SIDE = 32
@@ -165,11 +166,7 @@ def run(
         arguments: tuple[Any, ...] = *given, *work, places, *wanted, share, threads
         kernel.forward(*arguments)
 
-    if threads == 1:
-        forward(0)
-    else:
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(forward, range(threads)))
+    in_threads(forward, range(threads))
     scores, information = np.zeros((*traced, n)), np.zeros((*traced, n, n))
     if smooth:
         persistence, work = _plain(models.persistence), np.zeros((2, n))

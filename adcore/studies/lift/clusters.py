@@ -12,7 +12,7 @@ from adcore.studies.lift.basis import even_hats
 from adcore.studies.lift.experiment import Experiment
 from adcore.studies.lift.scan import Reduction
 from adcore.studies.lift.support import Support
-from adcore.tables import collect
+from adcore.tables import collect, distinct
 
 BUCKETS = 128
 FEWEST_CLUSTERS = 3
@@ -102,7 +102,7 @@ def cluster_errors(experiment: Experiment, reduction: Reduction, support: Suppor
     Buckets are independent as clusters are, and keep the table small however many there are.
     """
     table, cells = experiment.table, support.cells
-    numbers = table.used.select("cluster").unique().with_row_index("bucket", order_by="cluster")
+    numbers = distinct(table.used, "cluster").with_row_index("bucket", order_by="cluster")
     rows = table.used.join(numbers, on="cluster").with_columns(
         **reduction.keys,
         bucket=nw.col("bucket") % BUCKETS,

@@ -8,7 +8,7 @@ import numpy as np
 
 from adcore.errors import InputError
 from adcore.studies.lift.experiment import COVARIATES, Experiment
-from adcore.tables import collect
+from adcore.tables import collect, distinct
 
 MOST_TERMS = 40
 FEWEST_ROWS_PER_TERM = 10
@@ -89,8 +89,8 @@ def _terms(experiment: Experiment) -> list[tuple[str, nw.Expr]]:
 
 def _indicators(experiment: Experiment, field: str, name: str) -> list[tuple[str, nw.Expr]]:
     value = nw.col(field).fill_null("").str.strip_chars().str.to_lowercase()
-    distinct = experiment.table.used.select(value).unique().head(MOST_TERMS + 2)
-    levels = sorted(collect(distinct, experiment.table.name)[field])
+    values = distinct(experiment.table.used.select(value), field).head(MOST_TERMS + 2)
+    levels = sorted(collect(values, experiment.table.name)[field])
     return [(name, (value == level).cast(nw.Float64)) for level in levels[1:]]
 
 
