@@ -23,7 +23,9 @@ SPEED = {"speed", "interest.users", "reports.overhead", "reports.interfaces", "r
 
 def scripts(folder: Path = Path(__file__).parent) -> list[str]:
     files = (file for file in folder.glob("*/*.py") if '"__main__"' in file.read_text("utf-8"))
-    return sorted(f"{file.parent.name}.{file.stem}" for file in files)
+    # A study's speed comes last: text's times the model that its accuracy run saved.
+    ordered = sorted(files, key=lambda file: (file.parent, file.stem == "speed", file.stem))
+    return [f"{file.parent.name}.{file.stem}" for file in ordered]
 
 
 def chosen(names: list[str], speed: bool) -> list[str]:

@@ -19,6 +19,7 @@ def test_scripts_are_chosen_by_study_kind_or_full_name(runner):
     assert runner.chosen(["lift.accuracy"], speed=False) == ["lift.accuracy"]
     assert runner.chosen(["lift"], speed=True) == ["lift.speed"]
     assert {"lift.accuracy", "pcvr.accuracy"} <= set(runner.chosen(["accuracy"], speed=False))
+    assert runner.chosen(["text"], speed=False)[-2:] == ["text.upworthy", "text.speed"]
     with pytest.raises(SystemExit, match="No benchmark is called lfit"):
         runner.chosen(["lfit"], speed=False)
 

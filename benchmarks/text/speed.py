@@ -32,6 +32,9 @@ def per_second(score: Scorer, texts: np.ndarray, repeats: int) -> float:
 
 
 def main() -> bool:
+    if not (CACHE / "scorer").is_dir():
+        print("Skipped: run text.upworthy first, which saves the scorer.")
+        return True
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
     torch.set_num_threads(1)
     threadpool_limits(1)
