@@ -34,6 +34,7 @@ def load(data: Any, roles: Sequence[Role], given: Given, **reading: Unpack[Readi
     table = Table(source, source.rows)
     for code, filler in enumerate(FILLERS if "_filler" in schema else (), start=1):
         table = table.leave_out(filler, nw.col("_filler") == code)
+    with_gaps = {}
     for role in (role for role in source.columns if not role.is_list):
         column = nw.col(role.name)
         if role.kind in ("label", "text"):
@@ -41,11 +42,11 @@ def load(data: Any, roles: Sequence[Role], given: Given, **reading: Unpack[Readi
         else:
             absent = column.is_null() | ~column.is_finite()
         if role.gaps:
-            table = table.with_columns(**{role.name: nw.when(~absent).then(column)})
+            with_gaps[role.name] = nw.when(~absent).then(column)
         else:
             infinite = " or infinite" * (role.kind in ("number", "count"))
             table = table.set_aside(f"missing{infinite} {role.name}", absent)
-    return table
+    return table.with_columns(**with_gaps) if with_gaps else table
 
 
 def open_source(data: Any, request: Request) -> Source:

@@ -9,6 +9,12 @@ def _columns(effects: dict[str, Effect]) -> np.ndarray:
     return np.concatenate([effect.columns for effect in effects.values()], axis=-1)
 
 
+def _gram(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """NumPy multiplies a matrix by its own transpose in half the time."""
+    scaled = (rows * np.sqrt(weights)[..., None]).reshape(weights.size, -1)
+    return scaled.T @ scaled
+
+
 class Layout:
     """The design as arrays. Letters: p period, c campaign, b bin, k and g coefficients."""
 
@@ -31,6 +37,8 @@ class Curvature:
     def __init__(
         self, x: Layout, mean: np.ndarray, daily: np.ndarray, own: np.ndarray, shared: np.ndarray
     ) -> None:
+        from scipy.linalg.lapack import dtrtri
+
         periods, campaigns, bins = mean.shape
         k, g = x.own.shape[2], x.shared.shape[2]
         self.x, self.daily = x, 1 / (mean.sum(axis=2) + daily)  # pc
@@ -49,11 +57,11 @@ class Curvature:
         link = link - pull @ to_shared.swapaxes(0, 1)  # ckg
         self.link = self.own @ link
 
-        rows = x.shared.reshape(-1, g)
-        top = rows.T @ (rows * mean.sum(axis=1).reshape(-1, 1)) + np.diag(shared)
-        top -= to_shared.reshape(-1, g).T @ self.shared_pull.reshape(-1, g)
+        top = _gram(x.shared, mean.sum(axis=1)) + np.diag(shared) - _gram(to_shared, self.daily)
         top -= link.reshape(-1, g).T @ self.link.reshape(-1, g)
-        self.root = np.linalg.inv(np.linalg.cholesky(top)).T  # the covariance is root @ root.T
+        self.root = dtrtri(np.linalg.cholesky(top), lower=True)[
+            0
+        ].T  # root @ root.T is the covariance
 
     def solve(
         self, shared: np.ndarray, own: np.ndarray, daily: np.ndarray

@@ -53,7 +53,8 @@ Fitter = Callable[[Triangle], Model]
 class Pending:
     """The mean and variance of conversions to come. Columns are campaigns, and then all of them.
 
-    The rows of `days` count back from today. `by_bin` has a row for each bin.
+    The rows of `days` count back from today, and a backtest leaves them 0. `by_bin` has a row for
+    each bin.
     """
 
     days: np.ndarray
@@ -127,10 +128,14 @@ def forecast(
             by_bin, slope = -np.diff(staying, axis=1, prepend=1.0) * still, staying[:, -1:]
         mean = by_bin.sum(axis=1)
         noise = mean * slope[:, 0] + model.scatter[period] * (mean * slope[:, 0]) ** 2
-        day, doubt = _Sum(triangle, model.dispersion), model.doubt(period, ahead * slope)
-        for total in (day, whole, recent)[: 3 if back < recent_days else 2]:
-            total.add(period, by_bin, noise, doubt)
-        days[:, back] = day.moments()
+        added = period, by_bin, noise, model.doubt(period, ahead * slope)
+        whole.add(*added)
+        if back < recent_days:
+            recent.add(*added)
+        if until is None:  # a backtest needs only the whole
+            day = _Sum(triangle, model.dispersion)
+            day.add(*added)
+            days[:, back] = day.moments()
     return Pending(days, recent.moments(), whole.moments(), recent.by_bin, whole.by_bin)
 
 

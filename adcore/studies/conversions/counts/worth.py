@@ -35,9 +35,9 @@ def pending_value(outlook: Outlook, span: str, level: float) -> np.ndarray:
     """The mean and interval of the value to come: by campaign, and then in all."""
     moments = np.zeros((2, len(outlook.ledger.names) + 1))
     for part in outlook.parts:
-        won = part.triangle.conversions.fillna({"value": 0.0, "squares": 0.0})
+        won = part.triangle.conversions
         by_bin = part.pending.by_bin if span == "whole" else part.pending.recent_by_bin
-        value = (by_bin * _means(part, won["value"].to_numpy())).sum(axis=1)
+        value = (by_bin * _means(part, won["value"].fillna(0).to_numpy(float))).sum(axis=1)
         number, variance = outlook.widened(getattr(part.pending, span))
         number = np.maximum(number, 1e-12)
         seen = part.triangle.counts.sum(axis=(0, 2))
@@ -53,11 +53,13 @@ def pending_value(outlook: Outlook, span: str, level: float) -> np.ndarray:
 
 def _spread(won: pd.DataFrame, each_known: bool) -> float:
     """The squared coefficient of variation of a conversion's value, within campaigns."""
-    sums = won.assign(groups=1).groupby("campaign")[["count", "value", "squares", "groups"]].sum()
-    sums = sums[sums["value"] > 0]
-    squares = sums["squares"] / (sums["value"] / sums["count"]) ** 2 - sums["count"]
-    free = (sums["count" if each_known else "groups"] - 1).sum()
-    return float((squares.sum() + 2 * 0.5) / (free + 2))
+    count, value, squares = (
+        np.bincount(won["campaign"], won[x].fillna(0)) for x in ("count", "value", "squares")
+    )
+    worth = value > 0
+    relative = squares[worth] / (value[worth] / count[worth]) ** 2 - count[worth]
+    free = ((count if each_known else np.bincount(won["campaign"]))[worth] - 1).sum()
+    return float((relative.sum() + 2 * 0.5) / (free + 2))
 
 
 def by_type(outlook: Outlook) -> pd.DataFrame:
