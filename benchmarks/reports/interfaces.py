@@ -1,13 +1,15 @@
 """Each notebook through Python, `adcore run` and bare papermill, with its model and a cold start.
 
-Name notebooks to run only those. Each figure is one run of a whole process, imports included.
+Name notebooks to run only those. Each figure is of a whole process, imports included: the median of
+three runs where a target rests on it, and otherwise one run.
 """
 
 import json
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +43,7 @@ RUNS_WITH_NETWORKS = [
     ("large", "Python", "Parquet"),
     ("large", "adcore run", "CSV"),
 ]
+JUDGED_RUNS = 3
 COLD = ("lift", "alerts", "interest")
 CACHES = ("NUMBA_CACHE_DIR", "MPLCONFIGDIR", "PYTHONPYCACHEPREFIX")
 Row = dict[str, Any]
@@ -64,6 +67,15 @@ def through(name: str, size: str, interface: str, kind: str, folder: Path, **opt
     return commands.papermill(folder / "in.ipynb", folder, "-r", "data", file, "-f", keywords)
 
 
+def median(cost: Callable[[], Cost], runs: int) -> Cost:
+    return sorted(cost() for _ in range(runs))[runs // 2]
+
+
+def scan(name: str, kind: str) -> Cost:
+    cost, seconds = call("scan", prepared(name, "large").file(kind), CASES[name].query)
+    return cost._replace(seconds=seconds)
+
+
 def measure(name: str, folder: Path) -> Iterator[Row]:
     rows = {size: prepared(name, size).rows for size in ("small", "large")}
 
@@ -74,7 +86,8 @@ def measure(name: str, folder: Path) -> Iterator[Row]:
     if name not in TRAIN_NETWORKS:
         through(name, "small", "Python", "CSV", folder)  # this fills the caches
     for run in RUNS_WITH_NETWORKS if name in TRAIN_NETWORKS else RUNS:
-        yield row(*run, *through(name, *run, folder)[:2])
+        runs = JUDGED_RUNS if "adcore run" in run and name not in TRAIN_NETWORKS else 1
+        yield row(*run, *median(partial(through, name, *run, folder), runs)[:2])
     large = prepared(name, "large")
     if name in TRAIN_NETWORKS:
         model = folder / "small" / "model"
@@ -85,8 +98,7 @@ def measure(name: str, folder: Path) -> Iterator[Row]:
         yield row("large", "adcore score", "CSV", *cost[:2])
     else:
         for kind in ("CSV", "Parquet"):
-            cost, seconds = call("scan", large.file(kind), CASES[name].query)
-            yield row("large", "DuckDB", kind, seconds, cost.megabytes)
+            yield row("large", "DuckDB", kind, *median(partial(scan, name, kind), JUDGED_RUNS)[:2])
     if name in COLD:
         empty = os.environ | {cache: str(folder / cache) for cache in CACHES}
         cost = through(name, "small", "adcore run", "CSV", folder, env=empty)
