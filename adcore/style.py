@@ -74,6 +74,10 @@ def axes(ax: Axes | None = None) -> Iterator[Axes]:
     """Draw in the style, on the given axes or new ones, without changing the caller's settings."""
     import matplotlib.pyplot as plt
 
+    if ax is None:
+        # This loads the backend. Jupyter's turns on the display of figures as it loads, which the
+        # context below would undo.
+        plt.draw_if_interactive()
     with mpl.rc_context(_settings()):
         ax = plt.subplots()[1] if ax is None else ax
         before = {text: text.get_text() for text in ax.findobj(Text)}

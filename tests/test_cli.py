@@ -185,3 +185,13 @@ def test_a_students_copy_has_no_solutions(adcore, tmp_path):
         cells = json.loads(path.read_bytes())["cells"]
         assert [cell["outputs"] for cell in cells if cell["source"] == "# Your answer"] == [[]] * 3
         assert not any("solution" in cell["metadata"].get("tags", []) for cell in cells)
+
+
+def test_a_plain_plot_shows_after_one_of_adcores(adcore, tmp_path):
+    node = nbformat.read(catalog.find("lift").path, 4)
+    node.cells.append(nbformat.v4.new_code_cell("result.curve.plot(x='score', y='lift');"))
+    nbformat.write(node, tmp_path / "edited.ipynb")
+    ran = adcore("run", "edited.ipynb", "-p", "n_users=3000", "--out", "out", cwd=tmp_path)
+    assert ran.returncode == 0, ran.stderr
+    (output,) = nbformat.read(tmp_path / "out" / "notebook.ipynb", 4).cells[-1].outputs
+    assert "image/png" in output.data
