@@ -11,7 +11,7 @@ from pydantic import Field
 from adcore.durations import DAY, HOUR
 from adcore.errors import InputError
 from adcore.parameters import Duration, seconds
-from adcore.tables import Table, collect
+from adcore.tables import Table, collect, distinct
 from adcore.tables.clock import Clock
 
 Period = Annotated[
@@ -80,8 +80,7 @@ class Grid:
 def choose_grid(table: Table, period: float | str | None) -> Grid:
     """Unless a period is given, rows that are evenly spaced keep their spacing."""
     time, clock = nw.col("time"), table.clock
-    # Narwhals writes `unique` as a window, which takes three times as long as grouping.
-    earliest = table.used.group_by("time").agg(nw.len()).sort("time").head(MOST_PERIODS + 1)
+    earliest = distinct(table.used, "time").sort("time").head(MOST_PERIODS + 1)
     times = collect(earliest, table.name)["time"].to_numpy()
     if not len(times):
         return Grid(clock, 0.0, 1.0)

@@ -11,7 +11,7 @@ import numpy as np
 
 from adcore import beta_binomial
 from adcore.beta_binomial import LOG_LIKENESS_BOUNDS, Prior, log_hyperprior
-from adcore.studies.shrinkage.counts import Counts, cross
+from adcore.studies.shrinkage.counts import Counts, cross, one_of_each
 
 RATE_BOUNDS = (1e-12, 0.999)
 
@@ -87,8 +87,7 @@ class Layer:
         self.counts = counts = parent.counts
         self.parent, self.nested, self.cell_group = parent, nested, group
         self.unit = counts.ad if len(group) == counts.ads else cross(counts.ad, group)
-        self.ad, self.group = np.empty((2, self.unit.max() + 1), np.int64)
-        self.ad[self.unit], self.group[self.unit] = counts.ad, group
+        self.ad, self.group = one_of_each(self.unit, counts.ad), one_of_each(self.unit, group)
         self.clicks = np.bincount(self.unit, counts.clicks)
         self.expected = np.bincount(self.unit, counts.impressions * parent.fitted)
 

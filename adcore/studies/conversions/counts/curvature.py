@@ -59,9 +59,8 @@ class Curvature:
 
         top = _gram(x.shared, mean.sum(axis=1)) + np.diag(shared) - _gram(to_shared, self.daily)
         top -= link.reshape(-1, g).T @ self.link.reshape(-1, g)
-        self.root = dtrtri(np.linalg.cholesky(top), lower=True)[
-            0
-        ].T  # root @ root.T is the covariance
+        # The covariance is root @ root.T.
+        self.root = dtrtri(np.linalg.cholesky(top), lower=True)[0].T
 
     def solve(
         self, shared: np.ndarray, own: np.ndarray, daily: np.ndarray

@@ -108,9 +108,8 @@ def train(
     texts = everything.texts
     outputs = student.outputs(texts)
     scale = min(factor, max(calibrate(everything, outputs)[0], SCALES[0]))
-    student = replace(student, bias=student.bias - outputs.mean(axis=0)).rescaled(
-        scale, np.zeros(1)
-    )
+    centred = replace(student, bias=student.bias - outputs.mean(axis=0))
+    student = centred.rescaled(scale, np.zeros(1))
     known = np.concatenate([texts, parts.parts.unlabelled, parts.parts.later_unlabelled])
     caution = "" if signal.status == "pass" else f"a guess: {checks.NO_EVIDENCE}"
     column = str(found.intake.roles["text"])
